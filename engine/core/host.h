@@ -1,0 +1,55 @@
+/*
+ * What the engine asks of the program that runs it: nginx in production, memory in unit tests.
+ *
+ * No call may block. One that cannot go on says so, and the host calls ss_session_run() again once
+ * anything has changed; a needless run is harmless. Calls are made on the host's own stack, from inside
+ * ss_session_run(), and must not destroy the session.
+ */
+#pragma once
+
+#include "engine/core/str.h"
+
+/* One form POST to Solr. The strings stay valid until the fetch is closed. */
+typedef struct {
+    ss_str host; /* a name or an address, IPv6 without brackets; empty for any seed server */
+    uint16_t port;
+    ss_str path; /* under /solr/, such as "books_shard1_replica_n1/export"; never a client's text */
+    ss_str body; /* application/x-www-form-urlencoded */
+} ss_http_request;
+
+typedef enum {
+    SS_READ_DATA,
+    SS_READ_AGAIN,
+    SS_READ_END,   /* the body arrived whole */
+    SS_READ_FAILED /* no answer, or a body that was cut off */
+} ss_read_state;
+
+typedef struct {
+    ss_read_state state;
+    unsigned status; /* Solr's HTTP status; 0 if Solr sent none */
+    ss_str data;     /* SS_READ_DATA: never empty, valid until the next read or close of this fetch */
+} ss_read;
+
+typedef struct {
+    unsigned status;
+    const char *content_type;
+    int64_t content_length; /* -1 if the answer is streamed */
+} ss_http_response;
+
+typedef struct ss_host ss_host;
+
+struct ss_host {
+    /* Starts a request at once. NULL if the host is out of resources. */
+    void *(*open)(ss_host *host, const ss_http_request *request);
+    ss_read (*read)(ss_host *host, void *fetch);
+    /* Ends the request if it still runs. Fetches left open are the host's to close when the session ends. */
+    void (*close)(ss_host *host, void *fetch);
+
+    /* Called once, before any write. */
+    void (*respond)(ss_host *host, const ss_http_response *response);
+    /* Copies as much of `data` as there is room for, sends it on, and returns how much that was. */
+    size_t (*write)(ss_host *host, ss_str data);
+
+    /* For the operator's eyes: may hold addresses and core names. It has no control characters. */
+    void (*log)(ss_host *host, ss_str message);
+};
