@@ -1,0 +1,101 @@
+# Builds the module for the installed nginx. docs/development.md describes every target.
+
+NGINX_SRC ?= /usr/share/nginx/src
+CFLAGS ?= -O2 -g
+
+ifdef SANITIZE
+BUILD := build/sanitize
+SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -fno-omit-frame-pointer
+else
+BUILD := build
+endif
+
+MODULE := $(BUILD)/ngx_http_solrstream_module.so
+ARCHIVE := $(BUILD)/libsolrstream.a
+NGINX_TREE := build/nginx-src
+MODULE_TABLE := $(NGINX_TREE)/objs/ngx_http_solrstream_module_modules.c
+
+find_sources = $(sort $(shell find $(wildcard $(1)) /dev/null -name '*.c' -o -name '*.cc'))
+objects = $(patsubst %,$(BUILD)/obj/%.o,$(1))
+
+ENGINE_SOURCES := $(call find_sources,engine evaluators)
+GLUE_SOURCES := $(call find_sources,nginx ngx_http_solrstream_module.c)
+UNIT_SOURCES := $(wildcard t/unit/test_*.c)
+UNIT_SUPPORT := $(filter-out $(UNIT_SOURCES),$(wildcard t/unit/*.c))
+UNIT_TESTS := $(UNIT_SOURCES:t/unit/%.c=$(BUILD)/unit/%)
+
+# The engine runs on coroutine stacks with one guard page, which a large frame must not jump over.
+# Fused multiply-add would round differently from Java.
+COMMON_FLAGS := -I. -fPIC -Wall -Wextra -Werror -fstack-clash-protection -ffp-contract=off
+ENGINE_FLAGS := -D_GNU_SOURCE -fvisibility=hidden
+# nginx defines _GNU_SOURCE itself, and its callbacks have parameters that a module has no use for.
+GLUE_FLAGS := -Wno-unused-parameter \
+    $(addprefix -isystem $(NGINX_TREE)/,objs src/core src/event src/event/modules src/event/quic src/os/unix \
+                                        src/http src/http/modules src/http/v2 src/http/v3)
+LIBS := $(shell scripts/libraries)
+
+ifndef V
+.SILENT:
+endif
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: all engine unit bench-engine clean FORCE
+
+all: $(MODULE)
+engine: $(ARCHIVE)
+
+# nginx's configure writes the headers that describe the installed binary, and the table of modules.
+$(MODULE_TABLE): config $(NGINX_SRC)/conf_flags
+	echo "  CONFIGURE nginx"
+	rm -rf $(NGINX_TREE) && mkdir -p build && cp -rL $(NGINX_SRC) $(NGINX_TREE)
+	cd $(NGINX_TREE) && SOLRSTREAM_MAKE=true bash -c \
+	    '. ./conf_flags && ./configure "$${NGX_CONF_FLAGS[@]}" --add-dynamic-module=../..' >configure.log 2>&1 \
+	    || { tail configure.log; exit 1; }
+
+PART_FLAGS = $(ENGINE_FLAGS)
+GLUE_OBJECTS := $(call objects,$(GLUE_SOURCES) $(MODULE_TABLE))
+$(GLUE_OBJECTS): PART_FLAGS = $(GLUE_FLAGS)
+$(GLUE_OBJECTS): $(MODULE_TABLE)
+
+$(BUILD)/obj/%.c.o: %.c
+	echo "  CC $<"
+	mkdir -p $(@D)
+	$(CC) -std=gnu11 $(COMMON_FLAGS) $(PART_FLAGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/obj/%.cc.o: %.cc
+	echo "  CXX $<"
+	mkdir -p $(@D)
+	$(CXX) -std=c++17 $(COMMON_FLAGS) $(PART_FLAGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+# Changes when a source is added or removed, so that no stale object stays linked in.
+$(BUILD)/sources: FORCE
+	mkdir -p $(@D)
+	echo $(ENGINE_SOURCES) $(GLUE_SOURCES) | cmp -s - $@ || echo $(ENGINE_SOURCES) $(GLUE_SOURCES) >$@
+
+$(ARCHIVE): $(call objects,$(ENGINE_SOURCES)) $(BUILD)/sources
+	rm -f $@
+	$(AR) qcs $@ $(filter %.o,$^)
+
+# Only nginx's own symbols may be left for the loader to find.
+$(MODULE): $(GLUE_OBJECTS) $(ARCHIVE) scripts/libraries
+	echo "  LINK $@"
+	$(CC) -shared $(SANITIZERS) $(LDFLAGS) -o $@ $(GLUE_OBJECTS) $(ARCHIVE) $(LIBS)
+	! ldd -r $@ | grep 'undefined symbol' | grep -v 'symbol: ngx_'
+
+$(BUILD)/unit/%: $(call objects,t/unit/%.c $(UNIT_SUPPORT)) $(ARCHIVE)
+	mkdir -p $(@D)
+	$(CC) $(SANITIZERS) $(LDFLAGS) -o $@ $^ -lcmocka $(LIBS)
+
+unit: $(UNIT_TESTS)
+	status=0; for test in $^; do $$test || status=1; done; exit $$status
+
+$(BUILD)/bench-engine: $(call objects,t/bench/engine.c $(UNIT_SUPPORT)) $(ARCHIVE)
+	$(CC) $(SANITIZERS) $(LDFLAGS) -o $@ $^ -lcmocka $(LIBS)
+
+bench-engine: $(BUILD)/bench-engine
+	$<
+
+clean:
+	rm -rf build
+
+-include $(patsubst %.o,%.d,$(call objects,$(ENGINE_SOURCES) $(GLUE_SOURCES) $(call find_sources,t/unit t/bench)))
