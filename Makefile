@@ -6,6 +6,8 @@ CFLAGS ?= -O2 -g
 ifdef SANITIZE
 BUILD := build/sanitize
 SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -fno-omit-frame-pointer
+# Were nginx to unload the module on exit, a leak report could name none of its functions.
+override LDFLAGS += -Wl,-z,nodelete
 else
 BUILD := build
 endif
@@ -32,7 +34,7 @@ ENGINE_FLAGS := -D_GNU_SOURCE -fvisibility=hidden
 GLUE_FLAGS := -Wno-unused-parameter \
     $(addprefix -isystem $(NGINX_TREE)/,objs src/core src/event src/event/modules src/event/quic src/os/unix \
                                         src/http src/http/modules src/http/v2 src/http/v3)
-LIBS := $(shell scripts/libraries)
+LIBS = $(shell scripts/libraries)
 
 ifndef V
 .SILENT:

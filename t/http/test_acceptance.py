@@ -1,0 +1,31 @@
+"""Runs the TOML cases through the example configuration, with the planner's rewrites and without."""
+
+import tomllib
+
+import pytest
+
+import parity
+from servers.process import ROOT
+
+# A file of acceptance cases is listed once all of it passes.
+ACCEPTED = [
+    "seed",
+]
+
+FILES = [ROOT / f"t/acceptance/cases/{name}.toml" for name in ACCEPTED] + sorted(ROOT.glob("t/cases/*.toml"))
+
+CASES = [
+    pytest.param(case, id=f"{path.relative_to(ROOT / 't').parts[0]}/{path.stem}/{case['name']}")
+    for path in FILES
+    for case in tomllib.loads(path.read_text(encoding="utf-8"))["case"]
+]
+
+
+@pytest.mark.parametrize("params", [{}, {"optimize": "false"}], ids=["rewritten", "plain"])
+@pytest.mark.parametrize("case", CASES)
+def test_case(gateway, solr, case, params):
+    try:
+        parity.check(gateway.url, solr.url, case | {"params": params | case.get("params", {})})
+    except (parity.Mismatch, parity.Refused) as fault:
+        message = f"{type(fault).__name__}: {fault}\n{case.get('expr') or case['stmt']}"
+        raise pytest.fail.Exception(message, pytrace=False) from None
