@@ -2,6 +2,9 @@
 
 NGINX_SRC ?= /usr/share/nginx/src
 CFLAGS ?= -O2 -g
+JOBS ?= $(shell nproc)
+# Debian's python3-* packages belong to this interpreter, whichever comes first on the PATH.
+PYTHON ?= /usr/bin/python3
 
 ifdef SANITIZE
 BUILD := build/sanitize
@@ -41,7 +44,8 @@ ifndef V
 endif
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all engine unit bench-engine clean FORCE
+MAKEFLAGS += --no-print-directory --no-builtin-rules
+.PHONY: all engine unit http demo demo-stop test bench bench-engine lint tidy clean FORCE
 
 all: $(MODULE)
 engine: $(ARCHIVE)
@@ -97,7 +101,51 @@ $(BUILD)/bench-engine: $(call objects,t/bench/engine.c $(UNIT_SUPPORT)) $(ARCHIV
 bench-engine: $(BUILD)/bench-engine
 	$<
 
+http: $(MODULE)
+	SOLRSTREAM_MODULE=$(MODULE) $(PYTHON) -m pytest $(ARGS)
+
+# These install packages first, so they leave the building to a second make, which finds them there.
+demo:
+	scripts/install-packages build run
+	$(MAKE) -j$(JOBS) all
+	scripts/demo
+
+demo-stop:
+	scripts/demo --stop
+
+test:
+	scripts/install-packages build run test
+	$(MAKE) -j$(JOBS) --output-sync SANITIZE= all unit
+	$(MAKE) SANITIZE= http
+	$(MAKE) -j$(JOBS) --output-sync SANITIZE=1 all unit
+	$(MAKE) SANITIZE=1 http
+
+bench:
+	scripts/install-packages build run
+	$(MAKE) -j$(JOBS) all
+	scripts/benchmark $(if $(ONLY),--only $(ONLY)) $(ARGS)
+
+lint:
+	scripts/install-packages build lint
+	status=0; scripts/lint $(FILES) || status=1; \
+	    $(MAKE) -j$(JOBS) --keep-going --output-sync tidy || status=1; exit $$status
+
+TIDY_SOURCES := $(filter %.c %.cc,$(or $(FILES),$(ENGINE_SOURCES) $(GLUE_SOURCES) $(call find_sources,t)))
+# At the default of 225,000 steps for each function, the analyzer takes several times as long.
+ANALYZER_FLAGS := -Xclang -analyzer-config -Xclang max-nodes=40000
+
+tidy: $(TIDY_SOURCES:%=tidy/%)
+$(GLUE_SOURCES:%=tidy/%): PART_FLAGS = $(GLUE_FLAGS)
+$(GLUE_SOURCES:%=tidy/%): $(MODULE_TABLE)
+
+tidy/%: % FORCE
+	echo "  TIDY $<"
+	clang-tidy --quiet $< -- $(if $(filter %.cc,$<),-std=c++17,-std=gnu11) -I. $(PART_FLAGS) $(ANALYZER_FLAGS) \
+	    -fno-caret-diagnostics
+
+# The record of the demo's processes is in build/ too.
 clean:
+	$(if $(wildcard build/run/demo),scripts/demo --stop)
 	rm -rf build
 
 -include $(patsubst %.o,%.d,$(call objects,$(ENGINE_SOURCES) $(GLUE_SOURCES) $(call find_sources,t/unit t/bench)))
