@@ -26,7 +26,8 @@ void ss_catalog_destroy(ss_catalog *catalog);
 typedef struct {
     ss_str handler;    /* the last segment of the path */
     ss_str collection; /* the segment before it, or empty */
-    /* That segment belongs to the location's own name, so it is a collection only if the request needs one. */
+    /* That segment belongs to the location's own name, so it is a collection only if the request needs one.
+     */
     bool collection_is_optional;
     bool is_post;
     ss_str arguments; /* the query string, still encoded */
