@@ -45,7 +45,7 @@ endif
 .DELETE_ON_ERROR:
 .SECONDARY:
 MAKEFLAGS += --no-print-directory --no-builtin-rules
-.PHONY: all engine unit http demo demo-stop test bench bench-engine lint tidy clean FORCE
+.PHONY: all engine unit http demo demo-stop test bench bench-engine bench-responsiveness lint tidy clean FORCE
 
 all: $(MODULE)
 engine: $(ARCHIVE)
@@ -124,6 +124,11 @@ bench:
 	scripts/install-packages build run
 	$(MAKE) -j$(JOBS) all
 	scripts/benchmark $(if $(ONLY),--only $(ONLY)) $(ARGS)
+
+bench-responsiveness:
+	scripts/install-packages build run
+	$(MAKE) -j$(JOBS) all
+	PYTHONPATH=scripts /usr/bin/python3 t/bench/responsiveness.py
 
 lint:
 	scripts/install-packages build lint

@@ -60,3 +60,8 @@ class Nginx(Process):
         pid_file.unlink(missing_ok=True)
         self.spawn([BINARY, "-p", self.folder, "-c", "nginx.conf", "-e", "stderr"], environment)
         self.wait_until(pid_file.exists, seconds=60, interval=0.01)
+
+    def worker_pids(self) -> list[int]:
+        """The workers that accept connections: not those that a reload has told to finish."""
+        command = ["pgrep", "--parent", str(self.pid), "--full", "worker process *$"]
+        return [int(pid) for pid in subprocess.run(command, capture_output=True).stdout.split()]

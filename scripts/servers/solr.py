@@ -1,5 +1,6 @@
 """One Solr node on 127.0.0.1, with its data and logs in a folder of its own."""
 
+import contextlib
 import http.client
 import json
 import os
@@ -7,6 +8,7 @@ import shutil
 import sys
 import urllib.parse
 import urllib.request
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -119,3 +121,18 @@ class Solr(Process):
             for replica in shard["replicas"].values()
             if replica["node_name"] == node
         )
+
+
+@contextlib.contextmanager
+def bench_solr() -> Iterator[str]:
+    """The URL of a Solr with the bench collections: SOLR_URL, or else one that keeps its data between runs."""
+    if url := os.environ.get("SOLR_URL"):
+        load_collections(url, "bench")
+        yield url
+        return
+    solr = Solr(ROOT / "build/run/bench/solr", int(os.environ.get("BENCH_SOLR_PORT", "16983")), heap="4g")
+    try:
+        solr.start_with("bench", "choose another with `make bench BENCH_SOLR_PORT=...`")
+        yield solr.url
+    finally:
+        solr.stop()

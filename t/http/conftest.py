@@ -10,6 +10,7 @@ import hypothesis
 import pytest
 
 from client import Client
+from mock_solr import MockSolr
 from servers.nginx import HTTP2_OFFSET, PUBLIC_OFFSET, example_configuration
 from servers.process import free_port
 from servers.solr import ZOOKEEPER_OFFSET, Solr, load_collections
@@ -87,6 +88,13 @@ def gateway(solr, tmp_path_factory):
 def public(gateway):
     """The public endpoint of nginx.conf.example: default settings and named collections."""
     return gateway.at("PUBLIC")
+
+
+@pytest.fixture
+def mock(solr):
+    """Nodes in front of `solr` that fail to order."""
+    with MockSolr(solr) as cluster:
+        yield cluster
 
 
 class NginxFactory:

@@ -2,7 +2,6 @@
 
 import re
 import signal
-import subprocess
 
 from client import Client
 from servers.nginx import Nginx
@@ -44,9 +43,7 @@ class WatchedNginx(Client):
         return Client(f"http://127.0.0.1:{self.ports[port_name]}/solr")
 
     def worker_pids(self):
-        """The workers that accept connections: not those that a reload has told to finish."""
-        command = ["pgrep", "--parent", str(self.process.pid), "--full", "worker process *$"]
-        return [int(pid) for pid in subprocess.run(command, capture_output=True).stdout.split()]
+        return self.process.worker_pids()
 
     def reload(self):
         """Returns once only new workers accept connections."""
