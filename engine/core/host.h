@@ -36,6 +36,13 @@ typedef struct {
     int64_t content_length; /* -1 if the answer is streamed */
 } ss_http_response;
 
+/* Work that would hold the event loop for too long. */
+typedef struct {
+    void (*work)(void *argument);
+    void *argument;
+    bool running;
+} ss_job;
+
 typedef struct ss_host ss_host;
 
 struct ss_host {
@@ -49,6 +56,14 @@ struct ss_host {
     void (*respond)(ss_host *host, const ss_http_response *response);
     /* Copies as much of `data` as there is room for, sends it on, and returns how much that was. */
     size_t (*write)(ss_host *host, ss_str data);
+
+    /*
+     * Has job->work called on another thread, then clears job->running on this one. False if the host cannot
+     * take the job. The session must not be destroyed while its job runs.
+     */
+    bool (*offload)(ss_host *host, ss_job *job);
+    /* A new file that has no name, open to read and write, for the engine to close. -1 on failure. */
+    int (*temporary_file)(ss_host *host);
 
     /* For the operator's eyes: may hold addresses and core names. It has no control characters. */
     void (*log)(ss_host *host, ss_str message);

@@ -20,5 +20,6 @@ typedef struct {
     size_t zk_host_count;
     unsigned allow; /* a set of ss_allow */
     size_t max_memory;
+    uint64_t max_spill;
     uint64_t timeout_ms; /* 0 for none */
 } ss_policy;

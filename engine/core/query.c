@@ -121,6 +121,22 @@ void ss_log(ss_query *query, const char *format, ...)
     ss_task_call_outside(query->task, log_outside, &(log_call){query->host, {text, len}});
 }
 
+static void start_job(void *argument)
+{
+    ss_query *query = argument;
+    query->job.running = query->host->offload(query->host, &query->job);
+}
+
+void ss_offload(ss_query *query, void (*work)(void *argument), void *argument)
+{
+    query->job = (ss_job){.work = work, .argument = argument};
+    ss_task_call_outside(query->task, start_job, query);
+    if (!query->job.running)
+        ss_abort(query, "the gateway's thread pool is too busy");
+    while (query->job.running)
+        ss_task_wait(query->task);
+}
+
 void ss_refuel(ss_query *query)
 {
     query->fuel = FULL_TANK;

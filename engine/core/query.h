@@ -43,6 +43,7 @@ typedef struct ss_catalog ss_catalog;
 typedef struct ss_cleanup ss_cleanup;
 typedef struct ss_library ss_library;
 typedef struct ss_name_table ss_name_table;
+typedef struct ss_services ss_services;
 
 struct ss_query {
     int64_t fuel;   /* work left until the clock is read again */
@@ -59,9 +60,11 @@ struct ss_query {
 
     const ss_policy *policy;
     const ss_library *library;
+    const ss_services *services;
     ss_catalog *catalog;
     ss_host *host;
     ss_task *task;
+    ss_job job;
     ss_name_table *names;
     ss_cleanup *cleanups;
     uint64_t random_state;
@@ -99,6 +102,12 @@ static inline void *ss_failure(bool recorded)
 
 /* Tells the operator what the client must not see. */
 void ss_log(ss_query *query, const char *format, ...) SS_PRINTF(2);
+
+/*
+ * Runs a long call on another thread, and waits for it. `work` may use memory that the query already has, but
+ * must not allocate from it, tick or fail. Nothing interrupts it, so the caller bounds its cost.
+ */
+void ss_offload(ss_query *query, void (*work)(void *argument), void *argument);
 
 void ss_refuel(ss_query *query);
 

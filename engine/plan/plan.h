@@ -219,5 +219,6 @@ const ss_plan *ss_plan_finish(ss_query *query, const ss_plan *plan);
 /* What a front end makes of a request. */
 typedef struct {
     const ss_plan *plan;
-    bool writes_nulls; /* as SQL does; a stream's tuples leave them out */
+    bool writes_nulls;           /* as SQL does; a stream's tuples leave them out */
+    const ss_value *explanation; /* for explain=true, or NULL */
 } ss_statement;

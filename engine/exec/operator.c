@@ -1,0 +1,91 @@
+#include "engine/exec/operator.h"
+
+extern const ss_op_class ss_aggregate_op, ss_buckets_op, ss_concat_op, ss_documents_op, ss_fallback_op,
+    ss_filter_op, ss_hash_join_op, ss_limit_op, ss_merge_op, ss_project_op, ss_sort_op, ss_unnest_op,
+    ss_values_op;
+
+static const ss_op_class *const classes[SS_PLAN_KINDS] = {
+    [SS_PLAN_AGGREGATE] = &ss_aggregate_op, [SS_PLAN_BUCKETS] = &ss_buckets_op,
+    [SS_PLAN_CONCAT] = &ss_concat_op,       [SS_PLAN_DOCUMENTS] = &ss_documents_op,
+    [SS_PLAN_FALLBACK] = &ss_fallback_op,   [SS_PLAN_FILTER] = &ss_filter_op,
+    [SS_PLAN_HASH_JOIN] = &ss_hash_join_op, [SS_PLAN_LIMIT] = &ss_limit_op,
+    [SS_PLAN_MERGE] = &ss_merge_op,         [SS_PLAN_PROJECT] = &ss_project_op,
+    [SS_PLAN_SORT] = &ss_sort_op,           [SS_PLAN_UNNEST] = &ss_unnest_op,
+    [SS_PLAN_VALUES] = &ss_values_op,
+};
+
+ss_op *ss_op_open(ss_query *query, const ss_plan *plan)
+{
+    if (!plan || ss_failed(query))
+        return NULL;
+    ss_check_stack(query);
+    const ss_op_class *class = classes[plan->kind];
+    ss_op *op = ss_arena_alloc(&query->arena, 1, class->size);
+    op->class = class;
+    op->query = query;
+    op->plan = plan;
+    op->inputs = ss_new_array(&query->arena, ss_op *, plan->inputs.count);
+    ss_builder_init(&op->out, query);
+    for (size_t i = 0; !class->opens_inputs_itself && i < plan->inputs.count; i++)
+        op->inputs[i] = ss_op_open(query, plan->inputs.items[i]);
+    if (ss_failed(query)) {
+        for (size_t i = 0; i < plan->inputs.count; i++)
+            ss_op_close(op->inputs[i]);
+        return NULL;
+    }
+    if (class->open && !class->open(op)) {
+        ss_op_close(op);
+        return NULL;
+    }
+    return op;
+}
+
+const ss_batch *ss_op_next(ss_op *op)
+{
+    ss_check_stack(op->query);
+    while (!op->closed) {
+        const ss_batch *batch = ss_failed(op->query) ? NULL : op->class->next(op);
+        ss_tick(op->query, 16);
+        if (!batch || ss_failed(op->query))
+            ss_op_close(op);
+        else if (batch->rows)
+            return batch;
+    }
+    return NULL;
+}
+
+void ss_op_close(ss_op *op)
+{
+    if (!op || op->closed)
+        return;
+    op->closed = true;
+    for (size_t i = 0; i < op->plan->inputs.count; i++)
+        ss_op_close(op->inputs[i]);
+    if (op->class->close)
+        op->class->close(op);
+    ss_builder_free(&op->out);
+}
+
+void ss_batch_columns(const ss_batch *batch, const ss_names *names, const ss_value **columns)
+{
+    for (size_t i = 0; i < names->count; i++)
+        columns[i] = ss_batch_column(batch, names->items[i]);
+}
+
+bool ss_select_rows(ss_call *condition, const ss_batch *batch, uint16_t *index, uint32_t *count)
+{
+    ss_operand truth;
+    if (!ss_evaluate(condition, batch, ss_all_rows(batch), &truth))
+        return false;
+    *count = 0;
+    for (uint32_t row = 0; row < batch->rows; row++) {
+        const ss_value *value = ss_at(truth, row);
+        if (value->type > SS_BOOL)
+            return ss_fail_at(condition->query, condition->scalar->position,
+                              "a condition must be true or false, found %s",
+                              ss_value_describe(condition->query, value));
+        index[*count] = (uint16_t)row;
+        *count += ss_is_true(value);
+    }
+    return true;
+}
