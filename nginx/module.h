@@ -1,0 +1,47 @@
+/* The module's record and its configuration of a location. */
+#pragma once
+
+#include <ngx_config.h>
+#include <ngx_core.h>
+#include <ngx_http.h>
+
+#include "engine/engine.h"
+
+typedef struct ngx_http_solrstream_backend_s ngx_http_solrstream_backend_t;
+
+typedef struct {
+    ngx_str_t prefix;
+    ngx_str_t file; /* with `line`, where the solrstream directive stands */
+    ngx_uint_t line;
+
+    ngx_array_t *collections; /* of ss_str */
+    ngx_array_t *zk_hosts;    /* of ss_str */
+    ngx_uint_t allow;
+    size_t max_memory;
+    ngx_msec_t timeout;
+
+    /* Set in a location that serves queries. */
+    ngx_http_solrstream_backend_t *backend;
+    ss_policy policy;
+
+    /* Set in an inner location: the list of backends that lead through it. */
+    ngx_http_solrstream_backend_t *backends;
+} ngx_http_solrstream_loc_conf_t;
+
+extern ngx_module_t ngx_http_solrstream_module;
+
+static inline ss_str ngx_http_solrstream_str(ngx_str_t s)
+{
+    return (ss_str){(const char *)s.data, s.len};
+}
+
+/* One of the modules that nginx may have been built without; NULL if it was. */
+static inline ngx_module_t *ngx_http_solrstream_find_module(ngx_conf_t *cf, const char *name)
+{
+    for (ngx_module_t **module = cf->cycle->modules; *module; module++) {
+        if (ngx_strcmp((*module)->name, name) == 0) {
+            return *module;
+        }
+    }
+    return NULL;
+}
