@@ -1,0 +1,148 @@
+/*
+ * Binding turns a call into a plan, and runs nothing. A stream function takes its arguments one by one:
+ *
+ *     static const ss_plan *bind_sort(ss_binding *call)
+ *     {
+ *         ss_order order = {0};
+ *         if (!ss_take_order(call, "by", SS_REQUIRED, &order))
+ *             return NULL;
+ *         return ss_plan_sort(call->query, ss_take_stream(call), order);
+ *     }
+ *
+ * Whatever it has not taken by its return is an error, so no parameter is dropped in silence. An optional
+ * parameter that is absent leaves the result as it was. Taking fails if the value is of the wrong kind, or
+ * if a name is given twice.
+ */
+#pragma once
+
+#include "engine/expr/syntax.h"
+#include "engine/plan/plan.h"
+
+/* What a call knows of the calls around it. */
+typedef struct {
+    bool outermost;       /* its tuples are the answer */
+    const ss_plan *input; /* what input() stands for, inside drill() */
+    /* Inside parallel(), a source with partitionKeys reads share `worker` of `workers`. Otherwise both 0. */
+    int64_t worker, workers;
+} ss_scope;
+
+typedef struct {
+    ss_query *query;
+    ss_arena *arena; /* the query's */
+    const ss_node *node;
+    ss_scope scope;
+    bool *taken;   /* one for each of the node's arguments */
+    ss_strs asked; /* the parameters looked for, to suggest one for a misspelt name */
+} ss_binding;
+
+typedef struct {
+    ss_doc doc;
+    /* NULL for an operation such as group(), which only the function around it understands. */
+    const ss_plan *(*bind)(ss_binding *call);
+} ss_stream_function;
+
+typedef enum { SS_SOURCES, SS_DECORATORS, SS_GRAPHS, SS_METRICS, SS_OPERATIONS, SS_VARIABLES } ss_stream_role;
+
+/* One file defines one family, and table.c lists them. */
+typedef struct {
+    ss_stream_role role;
+    const ss_stream_function *functions;
+    size_t count;
+} ss_stream_family;
+
+/* Every stream, metric and operation. The list ends with NULL. */
+extern const ss_stream_family *const ss_stream_families[];
+
+/* NULL if there is none. `role` may be NULL. */
+const ss_stream_function *ss_find_stream_function(ss_str name, ss_stream_role *role);
+
+/* Whether this is a call of a function that gives tuples. */
+bool ss_node_is_stream(const ss_node *node);
+
+/* The plan of a call, with its position set. NULL on failure, and for a NULL node. */
+const ss_plan *ss_bind_stream(ss_query *query, const ss_node *node, ss_scope scope);
+
+/* The scope of a call's inputs. */
+ss_scope ss_inner_scope(const ss_binding *call);
+
+/* For the arguments of an operation: begin, take, and end, which fails on what is left. */
+ss_binding ss_binding_begin(ss_query *query, const ss_node *node, ss_scope scope);
+bool ss_binding_end(ss_binding *call);
+
+bool ss_record_bind_error(const ss_binding *call, const ss_node *at, const char *format, ...) SS_PRINTF(3);
+
+/* Fails with the function's name in front, and behind it the place of `at`, or of the call if that is NULL.
+ */
+#define ss_bind_fail(call, at, ...) ss_failure(ss_record_bind_error((call), (at), __VA_ARGS__))
+
+/* Named parameters */
+
+typedef enum { SS_OPTIONAL, SS_REQUIRED } ss_need;
+
+/* NULL if it is absent or on failure, which ss_failed() tells apart. */
+const ss_node *ss_take_named(ss_binding *call, const char *name, ss_need need);
+
+/* A call counts as the text that spells it. */
+bool ss_take_text(ss_binding *call, const char *name, ss_need need, ss_str *text);
+bool ss_take_int(ss_binding *call, const char *name, ss_need need, int64_t least, int64_t *integer);
+bool ss_take_number(ss_binding *call, const char *name, ss_need need, double *number);
+bool ss_take_flag(ss_binding *call, const char *name, bool *flag);
+
+/* "a, b" */
+bool ss_take_names(ss_binding *call, const char *name, ss_need need, ss_names *names);
+
+/* "a asc, count(*) desc" */
+bool ss_take_order(ss_binding *call, const char *name, ss_need need, ss_order *order);
+
+/* "a, b=c": a is on both sides, b on the left and c on the right. */
+bool ss_take_pairs(ss_binding *call, const char *name, ss_need need, ss_names *left, ss_names *right);
+
+/* The trimmed items of a parameter's value; commas in parentheses do not split. Fails on an empty item. */
+bool ss_split_list(ss_binding *call, const ss_node *list, ss_strs *items);
+
+/* Arguments without a name. Each of these takes from the first that is not yet taken. */
+
+/* Any argument; NULL if none is left. Only this one accepts an alias. */
+const ss_node *ss_take_operand(ss_binding *call);
+
+/* A word or a string. `what` is for the error if there is none: "a collection". */
+const ss_node *ss_take_word(ss_binding *call, const char *what);
+
+/* A call of this function, or NULL with no error. */
+const ss_node *ss_take_call(ss_binding *call, const char *function);
+
+/* A call that is no metric, operation or evaluator, not yet bound; NULL with no error if there is none. */
+const ss_node *ss_take_stream_node(ss_binding *call);
+
+/* These bind in the inner scope. The first two fail if there is none, the last if there are too few. */
+const ss_plan *ss_take_stream(ss_binding *call);
+const ss_plan *ss_take_named_stream(ss_binding *call, const char *name);
+bool ss_take_streams(ss_binding *call, size_t least, ss_plans *plans);
+
+/* All of them, perhaps none, each once. Their arguments name columns. */
+bool ss_take_metrics(ss_binding *call, ss_metrics *metrics);
+bool ss_bind_metric(ss_query *query, const ss_node *node, ss_metric *metric);
+
+/* A call of an evaluator; fails if there is none. Take the streams first. */
+const ss_scalar *ss_take_scalar(ss_binding *call);
+
+/* Of an evaluator's call, a literal or a field. Its alias and name are the caller's business. */
+const ss_scalar *ss_bind_scalar(ss_query *query, const ss_node *node);
+bool ss_node_is_evaluator(ss_query *query, const ss_node *node);
+
+/* Sources */
+
+/* The first word, as a collection. Also takes zkHost, which only passes if it means this cluster. */
+const ss_source *ss_take_source(ss_binding *call);
+
+/* Adds the columns and patterns that fl names to `scan`, whose source must be set. */
+bool ss_take_fl(ss_binding *call, ss_need need, ss_scan *scan);
+
+/* Adds the keys that sort names. */
+bool ss_take_sort(ss_binding *call, ss_need need, ss_scan *scan);
+
+/*
+ * Takes every named parameter that is left, so it comes last: q, fq and whatever else decides the matches,
+ * with ${name} and $name filled in, checked and written anew.
+ */
+bool ss_take_search(ss_binding *call, const ss_source *source, ss_params *search);
