@@ -9,6 +9,7 @@
 #include "nginx/output.h"
 
 #define DEFAULT_MAX_MEMORY ((size_t)256 * 1024 * 1024)
+#define DEFAULT_MAX_SPILL ((size_t)4 * 1024 * 1024 * 1024)
 #define DEFAULT_TIMEOUT_MS 300000
 
 #define ANY_LEVEL (NGX_HTTP_MAIN_CONF | NGX_HTTP_SRV_CONF | NGX_HTTP_LOC_CONF)
@@ -145,11 +146,22 @@ static char *set_size(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
     }
 
     off_t size = ngx_parse_offset(value);
-    if (size <= 0 || size > NGX_MAX_SIZE_T_VALUE) {
-        return invalid_value(cf, cmd, value, "a size above 0, such as 256m");
+    if (size < 0) {
+        return invalid_value(cf, cmd, value, "a size, such as 256m");
     }
     *field = (size_t)size;
     return NGX_CONF_OK;
+}
+
+static char *set_max_memory(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
+{
+    ngx_http_solrstream_loc_conf_t *slcf = conf;
+    char *result = set_size(cf, cmd, conf);
+
+    if (result == NGX_CONF_OK && slcf->max_memory == 0) {
+        return invalid_value(cf, cmd, (ngx_str_t *)cf->args->elts + 1, "above 0");
+    }
+    return result;
 }
 
 static char *set_time(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
@@ -180,6 +192,7 @@ static void *create_loc_conf(ngx_conf_t *cf)
     conf->zk_hosts = NGX_CONF_UNSET_PTR;
     conf->allow = NGX_CONF_UNSET_UINT;
     conf->max_memory = NGX_CONF_UNSET_SIZE;
+    conf->max_spill = NGX_CONF_UNSET_SIZE;
     conf->timeout = NGX_CONF_UNSET_MSEC;
     return conf;
 }
@@ -211,6 +224,7 @@ static const char *build_policy(ngx_http_solrstream_loc_conf_t *conf)
     }
     policy->allow = (unsigned)conf->allow;
     policy->max_memory = conf->max_memory;
+    policy->max_spill = conf->max_spill;
     policy->timeout_ms = conf->timeout;
     return NULL;
 }
@@ -229,7 +243,11 @@ static char *init_endpoint(ngx_conf_t *cf, ngx_http_solrstream_loc_conf_t *conf)
         ngx_log_error(NGX_LOG_EMERG, cf->log, 0, "\"solrstream %V\": %s in %V:%ui", &conf->prefix, problem,
                       &conf->file, conf->line);
     }
-    return conf->backend ? NGX_CONF_OK : NGX_CONF_ERROR;
+    if (conf->temp_path == NULL) {
+        conf->temp_path = clcf->client_body_temp_path;
+    }
+    conf->thread_pool = ngx_thread_pool_add(cf, NULL);
+    return conf->backend && conf->thread_pool ? NGX_CONF_OK : NGX_CONF_ERROR;
 }
 
 static char *merge_loc_conf(ngx_conf_t *cf, void *parent, void *child)
@@ -242,11 +260,16 @@ static char *merge_loc_conf(ngx_conf_t *cf, void *parent, void *child)
     ngx_conf_merge_ptr_value(conf->zk_hosts, prev->zk_hosts, NULL);
     ngx_conf_merge_uint_value(conf->allow, prev->allow, 0);
     ngx_conf_merge_size_value(conf->max_memory, prev->max_memory, DEFAULT_MAX_MEMORY);
+    ngx_conf_merge_size_value(conf->max_spill, prev->max_spill, DEFAULT_MAX_SPILL);
     ngx_conf_merge_msec_value(conf->timeout, prev->timeout, DEFAULT_TIMEOUT_MS);
+    if (conf->temp_path == NULL) {
+        conf->temp_path = prev->temp_path;
+    }
 
     /* nginx makes a nameless location of each `if` and `limit_except` block. */
     if (clcf->noname && prev->backend) {
         conf->backend = prev->backend;
+        conf->thread_pool = prev->thread_pool;
         conf->policy = prev->policy;
         if (clcf->handler == NULL) {
             clcf->handler = ngx_http_solrstream_handler;
@@ -288,9 +311,21 @@ static ngx_command_t commands[] = {
 
     {.name = ngx_string("solrstream_max_memory"),
      .type = ANY_LEVEL | NGX_CONF_TAKE1,
-     .set = set_size,
+     .set = set_max_memory,
      .conf = NGX_HTTP_LOC_CONF_OFFSET,
      .offset = offsetof(ngx_http_solrstream_loc_conf_t, max_memory)},
+
+    {.name = ngx_string("solrstream_max_spill"),
+     .type = ANY_LEVEL | NGX_CONF_TAKE1,
+     .set = set_size,
+     .conf = NGX_HTTP_LOC_CONF_OFFSET,
+     .offset = offsetof(ngx_http_solrstream_loc_conf_t, max_spill)},
+
+    {.name = ngx_string("solrstream_temp_path"),
+     .type = ANY_LEVEL | NGX_CONF_TAKE1,
+     .set = ngx_conf_set_path_slot,
+     .conf = NGX_HTTP_LOC_CONF_OFFSET,
+     .offset = offsetof(ngx_http_solrstream_loc_conf_t, temp_path)},
 
     {.name = ngx_string("solrstream_timeout"),
      .type = ANY_LEVEL | NGX_CONF_TAKE1,

@@ -3,12 +3,15 @@
  * its one event, whose handler gives the engine a turn.
  *
  * nginx may end the request inside any call made during a turn. That only stops the query; its memory is
- * freed with the request's pool, after the turn.
+ * freed with the request's pool, after the turn. While a job runs on another thread, the engine gets no
+ * turn and the request is not finalized.
  */
 
 #include "nginx/driver.h"
 
 #include "nginx/fetch.h"
+#include "nginx/files.h"
+#include "nginx/offload.h"
 #include "nginx/output.h"
 
 /* An exiting worker waits for timers, not for requests, so a query without a deadline holds one too. */
@@ -21,9 +24,10 @@ typedef struct {
     ss_session *session;
     ngx_http_solrstream_fetcher_t fetcher;
     ngx_http_solrstream_output_t output;
+    ngx_http_solrstream_offload_t offload;
     ngx_event_t turn;
     ngx_event_t deadline;
-    bool expired;
+    enum { DEADLINE_AHEAD, DEADLINE_PASSED, DEADLINE_TOLD } deadline_state;
 } query_t;
 
 static void *host_open(ss_host *host, const ss_http_request *request)
@@ -51,6 +55,16 @@ static size_t host_write(ss_host *host, ss_str data)
     return ngx_http_solrstream_output_write(&((query_t *)host)->output, data);
 }
 
+static bool host_offload(ss_host *host, ss_job *job)
+{
+    return ngx_http_solrstream_offload_start(&((query_t *)host)->offload, job);
+}
+
+static int host_temporary_file(ss_host *host)
+{
+    return ngx_http_solrstream_temporary_file(((query_t *)host)->request);
+}
+
 static void host_log(ss_host *host, ss_str message)
 {
     ngx_log_t *log = ((query_t *)host)->request->connection->log;
@@ -65,6 +79,8 @@ static const ss_host host_interface = {
     .close = host_close,
     .respond = host_respond,
     .write = host_write,
+    .offload = host_offload,
+    .temporary_file = host_temporary_file,
     .log = host_log,
 };
 
@@ -82,8 +98,9 @@ static void stop(void *data)
 
     q->fetcher.stopped = true;
     q->output.closed = true;
+    q->offload.unwanted = true;
     cancel_turn(q);
-    if (q->deadline.timer_set) {
+    if (q->deadline.timer_set && q->offload.job == NULL) {
         ngx_del_timer(&q->deadline);
     }
 }
@@ -103,13 +120,43 @@ static void release(void *data)
 static void finish(query_t *q, ngx_int_t rc)
 {
     stop(q);
+    if (q->offload.job) {
+        ngx_http_solrstream_fetch_close_all(&q->fetcher);
+        return;
+    }
     release(q);
     ngx_http_finalize_request(q->request, rc);
 }
 
+static void job_handler(ngx_http_solrstream_offload_t *offload)
+{
+    query_t *q = ngx_queue_data(offload, query_t, offload);
+    ngx_connection_t *c = q->request->connection;
+
+    if (!q->fetcher.stopped) {
+        ngx_post_event(&q->turn, &ngx_posted_events);
+        return;
+    }
+    ngx_http_set_log_request(c->log, q->request);
+    finish(q, NGX_ERROR);
+    ngx_http_run_posted_requests(c);
+}
+
+static ss_run_state run_session(query_t *q)
+{
+    if (q->offload.job) {
+        return SS_RUN_WAITING;
+    }
+    if (q->deadline_state == DEADLINE_PASSED) {
+        q->deadline_state = DEADLINE_TOLD;
+        ss_session_expire(q->session);
+    }
+    return ss_session_run(q->session);
+}
+
 static void run_engine(query_t *q)
 {
-    ss_run_state state = ss_session_run(q->session);
+    ss_run_state state = run_session(q);
     bool again = state == SS_RUN_YIELDED;
 
     /* The engine has seen the outcome of its own calls, and they need no further turn. */
@@ -165,13 +212,12 @@ static void deadline_handler(ngx_event_t *ev)
 
     ngx_http_set_log_request(c->log, q->request);
 
-    if (slcf->timeout == 0) {
+    if (slcf->timeout == 0 || q->fetcher.stopped) {
         ngx_add_timer(ev, NO_DEADLINE_MS);
-    } else if (!q->expired) {
+    } else if (q->deadline_state != DEADLINE_TOLD) {
         /* The client gets one more send_timeout to take the error. */
-        q->expired = true;
+        q->deadline_state = DEADLINE_PASSED;
         ngx_add_timer(ev, clcf->send_timeout);
-        ss_session_expire(q->session);
         ngx_post_event(&q->turn, &ngx_posted_events);
     } else {
         drop_client(q);
@@ -183,9 +229,12 @@ static void write_handler(ngx_http_request_t *r)
 {
     query_t *q = ngx_http_get_module_ctx(r, ngx_http_solrstream_module);
 
+    if (q->fetcher.stopped) {
+        return;
+    }
     if (r->connection->write->timedout) {
         drop_client(q);
-    } else if (!q->fetcher.stopped) {
+    } else {
         ngx_post_event(&q->turn, &ngx_posted_events);
     }
 }
@@ -224,6 +273,7 @@ static query_t *create_query(ngx_http_request_t *r, ngx_http_solrstream_backend_
         .request = r,
         .fetcher = {.request = r, .backend = backend, .wake = &q->turn},
         .output = {.request = r},
+        .offload = {.request = r, .handler = job_handler},
         .turn = {.handler = turn_handler, .data = c, .log = c->log},
         .deadline = {.handler = deadline_handler, .data = c, .log = c->log},
     };

@@ -4,6 +4,7 @@
 #include <ngx_config.h>
 #include <ngx_core.h>
 #include <ngx_http.h>
+#include <ngx_thread_pool.h>
 
 #include "engine/engine.h"
 
@@ -18,10 +19,13 @@ typedef struct {
     ngx_array_t *zk_hosts;    /* of ss_str */
     ngx_uint_t allow;
     size_t max_memory;
+    size_t max_spill;
     ngx_msec_t timeout;
+    ngx_path_t *temp_path;
 
     /* Set in a location that serves queries. */
     ngx_http_solrstream_backend_t *backend;
+    ngx_thread_pool_t *thread_pool;
     ss_policy policy;
 
     /* Set in an inner location: the list of backends that lead through it. */
