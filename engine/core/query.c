@@ -1,5 +1,7 @@
 #include "engine/core/query.h"
 
+#include "engine/core/number.h"
+
 #include <stdio.h>
 #include <sys/random.h>
 #include <time.h>
@@ -37,7 +39,8 @@ bool ss_query_init(ss_query *query, const ss_policy *policy, ss_host *host)
         .policy = policy,
         .host = host,
     };
-    if (getentropy(&query->random_state, sizeof query->random_state) != 0)
+    if (getentropy(&query->random_state, sizeof query->random_state) != 0 ||
+        getentropy(&query->draw_state, sizeof query->draw_state) != 0)
         return false;
     query->task = ss_task_create();
     return query->task;
@@ -63,12 +66,34 @@ void ss_on_end(ss_query *query, void (*release)(void *object), void *object)
 }
 
 /* SplitMix64. */
-uint64_t ss_random(ss_query *query)
+static uint64_t next_bits(uint64_t *state)
 {
-    uint64_t bits = query->random_state += 0x9E3779B97F4A7C15;
+    uint64_t bits = *state += 0x9E3779B97F4A7C15;
     bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
     bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
     return bits ^ bits >> 31;
+}
+
+uint64_t ss_random(ss_query *query)
+{
+    return next_bits(&query->random_state);
+}
+
+uint64_t ss_draw(ss_query *query)
+{
+    return next_bits(&query->draw_state);
+}
+
+bool ss_query_read_seed(ss_query *query)
+{
+    const ss_str *text = ss_params_get(&query->params, "seed");
+    int64_t seed;
+    if (!text)
+        return true;
+    if (!ss_parse_int(*text, &seed))
+        return ss_fail(query, "seed must be an integer, found \"%.*s\"", SS_BRIEF(*text));
+    query->draw_state = (uint64_t)seed;
+    return true;
 }
 
 /* Formats into `text`, which afterwards is valid UTF-8 even if the arguments were not, or were cut. */

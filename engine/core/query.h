@@ -68,6 +68,7 @@ struct ss_query {
     ss_name_table *names;
     ss_cleanup *cleanups;
     uint64_t random_state;
+    uint64_t draw_state;
 };
 
 /* False if memory ran out. The caller then starts `query->task`: nothing may allocate outside it. */
@@ -77,7 +78,12 @@ void ss_query_destroy(ss_query *query);
 /* Has `release` called when the query ends, however it ends. It must not allocate, tick or fail. */
 void ss_on_end(ss_query *query, void (*release)(void *object), void *object);
 
+/* Unpredictable, for seeds of hash tables and choices of replicas. It must not show in an answer. */
 uint64_t ss_random(ss_query *query);
+
+/* For answers. The request parameter `seed`, once ss_query_read_seed() has read it, fixes the sequence. */
+uint64_t ss_draw(ss_query *query);
+bool ss_query_read_seed(ss_query *query);
 
 static inline bool ss_failed(const ss_query *query)
 {

@@ -1,0 +1,155 @@
+#include "evaluators/numeric/numbers.h"
+
+#include <math.h>
+
+enum { COPY_STEP = 4096 };
+
+ss_value ss_plain(ss_call *call, const ss_value *value)
+{
+    return value->type == SS_OBJECT ? value->object->class->plain(value->object, call->arena) : *value;
+}
+
+double *ss_new_numbers(ss_arena *arena, size_t count)
+{
+    if (count > UINT32_MAX)
+        ss_abort(arena->query, "%zu numbers need more memory than a query can have (solrstream_max_memory)",
+                 count);
+    char *bytes = ss_arena_bytes(arena, (count + 1) * sizeof(double));
+    return (double *)(bytes + (-(uintptr_t)bytes & (sizeof(double) - 1)));
+}
+
+double *ss_copy_numbers(ss_arena *arena, ss_numbers numbers)
+{
+    double *copy = ss_new_numbers(arena, numbers.count);
+    for (size_t done = 0; done < numbers.count; done += COPY_STEP) {
+        size_t step = SS_MIN(numbers.count - done, (size_t)COPY_STEP);
+        memcpy(copy + done, numbers.items + done, step * sizeof *copy);
+        ss_tick(arena->query, step / 4);
+    }
+    return copy;
+}
+
+double *ss_result_vector(ss_call *call, size_t count, ss_value *result)
+{
+    double *items = ss_new_numbers(call->arena, count);
+    *result = ss_vector(items, count);
+    return items;
+}
+
+static bool pack(ss_call *call, const ss_value *array, size_t index, unsigned rules, ss_numbers *numbers)
+{
+    double *items = ss_new_numbers(call->arena, array->len);
+    *numbers = (ss_numbers){items, 0};
+    SS_TICKING (call->query, i, array->len) {
+        ss_value item = array->items[i];
+        if (item.type == SS_NULL && (rules & SS_SKIP_NULLS))
+            continue;
+        if (!ss_is_number(&item) && !ss_to_number(&array->items[i], &item))
+            return ss_call_fail(call, "argument %zu must hold only numbers, found %s at index %zu", index + 1,
+                                ss_value_describe(call->query, &array->items[i]), i);
+        items[numbers->count++] = ss_as_double(&item);
+    }
+    return true;
+}
+
+static bool check_items(ss_call *call, ss_numbers numbers, size_t index, unsigned rules)
+{
+    SS_TICKING (call->query, i, numbers.count) {
+        if ((rules & SS_FINITE) && !isfinite(numbers.items[i]))
+            return ss_call_fail(call, "argument %zu must hold only finite numbers, found %s at index %zu",
+                                index + 1, isnan(numbers.items[i]) ? "NaN" : "an infinity", i);
+        if ((rules & SS_ASCENDING) && i && !(numbers.items[i] > numbers.items[i - 1]))
+            return ss_call_fail(call,
+                                "argument %zu must be strictly increasing, found %g after %g at index %zu",
+                                index + 1, numbers.items[i], numbers.items[i - 1], i);
+    }
+    return true;
+}
+
+bool ss_arg_numbers(ss_call *call, const ss_value *args, size_t index, size_t least, unsigned rules,
+                    ss_numbers *numbers)
+{
+    if (index >= call->arg_count)
+        return true;
+    ss_value list = ss_plain(call, &args[index]);
+    if (list.type == SS_VECTOR)
+        *numbers = (ss_numbers){list.numbers, list.len};
+    else if (args[index].type != SS_ARRAY)
+        return ss_call_expected(call, index, "an array of numbers", &args[index]);
+    else if (!pack(call, &list, index, rules, numbers))
+        return false;
+    if (numbers->count < least)
+        return ss_call_fail(call, "argument %zu must hold at least %zu number%s, found %zu", index + 1, least,
+                            least == 1 ? "" : "s", numbers->count);
+    return !(rules & (SS_FINITE | SS_ASCENDING)) || check_items(call, *numbers, index, rules);
+}
+
+bool ss_arg_pairs(ss_call *call, const ss_value *args, size_t index, size_t least, unsigned rules,
+                  ss_numbers *x, ss_numbers *y)
+{
+    if (!ss_arg_numbers(call, args, index, least, rules, x) ||
+        !ss_arg_numbers(call, args, index + 1, least, rules & ~SS_ASCENDING, y))
+        return false;
+    if (x->count != y->count)
+        return ss_call_fail(call, "arguments %zu and %zu must have the same length, found %zu and %zu",
+                            index + 1, index + 2, x->count, y->count);
+    return true;
+}
+
+ss_value ss_tuple_of_fields(ss_arena *arena, const ss_named_value *fields, size_t count)
+{
+    ss_entry *entries = ss_new_array(arena, ss_entry, count);
+    for (size_t i = 0; i < count; i++)
+        entries[i] = (ss_entry){ss_str_of(fields[i].name), fields[i].value};
+    return ss_tuple(entries, count);
+}
+
+double ss_numbers_sum(ss_query *query, ss_numbers numbers)
+{
+    double sum = 0;
+    SS_TICKING (query, i, numbers.count)
+        sum += numbers.items[i];
+    return sum;
+}
+
+double ss_numbers_dot(ss_query *query, ss_numbers x, ss_numbers y)
+{
+    double sum = 0;
+    SS_TICKING (query, i, x.count)
+        sum += x.items[i] * y.items[i];
+    return sum;
+}
+
+double ss_numbers_mean(ss_query *query, ss_numbers numbers)
+{
+    double mean = ss_numbers_sum(query, numbers) / (double)numbers.count;
+    if (!isfinite(mean))
+        return mean;
+    /* A second pass takes out the rounding of the first. */
+    double error = 0;
+    SS_TICKING (query, i, numbers.count)
+        error += numbers.items[i] - mean;
+    return mean + error / (double)numbers.count;
+}
+
+double ss_numbers_variance(ss_query *query, ss_numbers numbers, double mean)
+{
+    if (numbers.count < 2)
+        return numbers.count ? 0 : NAN;
+    double squares = 0;
+    SS_TICKING (query, i, numbers.count)
+        squares += (numbers.items[i] - mean) * (numbers.items[i] - mean);
+    return squares / (double)(numbers.count - 1);
+}
+
+void ss_numbers_range(ss_query *query, ss_numbers numbers, double *least, double *most)
+{
+    double low = INFINITY;
+    double high = -INFINITY;
+    SS_TICKING (query, i, numbers.count) {
+        low = numbers.items[i] < low ? numbers.items[i] : low;
+        high = numbers.items[i] > high ? numbers.items[i] : high;
+    }
+    *least = low <= high ? low : NAN;
+    *most = low <= high ? high : NAN;
+}

@@ -1,0 +1,135 @@
+/* A radix sort from the most significant end, over the range that each bucket's keys really span. */
+#include "evaluators/numeric/sort.h"
+
+#include <math.h>
+
+enum { FEW = 32, MOST_BITS = 11 };
+
+#define SIGN (UINT64_C(1) << 63)
+
+/* Keys take the place of the doubles that they stand for. */
+typedef uint64_t __attribute__((may_alias)) sort_key;
+
+typedef struct {
+    ss_query *query;
+    sort_key *keys;
+    sort_key *spare_keys;
+    uint32_t *indexes; /* move with the keys; may be NULL */
+    uint32_t *spare_indexes;
+} sorter;
+
+static uint64_t key_of(double number)
+{
+    uint64_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    return isnan(number) ? UINT64_MAX : bits ^ (bits & SIGN ? UINT64_MAX : SIGN);
+}
+
+static void insertion_sort(const sorter *s, size_t from, size_t to)
+{
+    for (size_t i = from + 1; i < to; i++) {
+        uint64_t key = s->keys[i];
+        uint32_t index = s->indexes ? s->indexes[i] : 0;
+        size_t at = i;
+        for (; at > from && s->keys[at - 1] > key; at--) {
+            s->keys[at] = s->keys[at - 1];
+            if (s->indexes)
+                s->indexes[at] = s->indexes[at - 1];
+        }
+        s->keys[at] = key;
+        if (s->indexes)
+            s->indexes[at] = index;
+    }
+    ss_tick(s->query, to - from);
+}
+
+/* Leaves the end of each bucket in `ends`. */
+static void distribute(const sorter *s, size_t from, size_t count, uint64_t least, int shift, uint32_t *ends,
+                       size_t buckets)
+{
+    sort_key *keys = s->keys + from;
+    memset(ends, 0, buckets * sizeof *ends);
+    SS_TICKING (s->query, i, count) {
+        ends[(keys[i] - least) >> shift]++;
+        s->spare_keys[i] = keys[i];
+        if (s->indexes)
+            s->spare_indexes[i] = s->indexes[from + i];
+    }
+    for (uint32_t bucket = 0, start = 0; bucket < buckets; bucket++) {
+        uint32_t size = ends[bucket];
+        ends[bucket] = start;
+        start += size;
+    }
+    SS_TICKING (s->query, i, count) {
+        uint32_t at = ends[(s->spare_keys[i] - least) >> shift]++;
+        keys[at] = s->spare_keys[i];
+        if (s->indexes)
+            s->indexes[from + at] = s->spare_indexes[i];
+    }
+}
+
+/* Each level uses up at least 6 of the 64 bits, which bounds the recursion. */
+static void sort_range(const sorter *s, size_t from, size_t to)
+{
+    size_t count = to - from;
+    uint64_t least = UINT64_MAX;
+    uint64_t most = 0;
+    SS_TICKING (s->query, i, count) {
+        least = SS_MIN(least, s->keys[from + i]);
+        most = SS_MAX(most, s->keys[from + i]);
+    }
+    if (least == most)
+        return;
+    int bits = SS_MIN(64 - __builtin_clzll(count), MOST_BITS);
+    int shift = SS_MAX(64 - __builtin_clzll(most - least) - bits, 0);
+    size_t buckets = ((most - least) >> shift) + 1;
+    uint32_t ends[1 << MOST_BITS];
+    distribute(s, from, count, least, shift, ends, buckets);
+
+    /* One insertion sort finishes a whole run of small buckets. */
+    size_t run = from;
+    for (size_t bucket = 0, start = from; bucket < buckets; start = from + ends[bucket++]) {
+        if (from + ends[bucket] - start <= FEW)
+            continue;
+        insertion_sort(s, run, start);
+        run = from + ends[bucket];
+        sort_range(s, start, run);
+    }
+    insertion_sort(s, run, to);
+}
+
+static void sort_keys(sorter s, size_t count)
+{
+    if (count <= FEW) {
+        insertion_sort(&s, 0, count);
+        return;
+    }
+    s.spare_keys = ss_alloc(s.query, count, sizeof *s.keys);
+    s.spare_indexes = s.indexes ? ss_alloc(s.query, count, sizeof *s.indexes) : NULL;
+    sort_range(&s, 0, count);
+    ss_free(s.query, s.spare_indexes);
+    ss_free(s.query, s.spare_keys);
+}
+
+void ss_sort_numbers(ss_query *query, double *items, size_t count)
+{
+    sort_key *keys = (sort_key *)items;
+    SS_TICKING (query, i, count)
+        keys[i] = key_of(items[i]);
+    sort_keys((sorter){.query = query, .keys = keys}, count);
+    SS_TICKING (query, i, count)
+        keys[i] ^= keys[i] & SIGN ? SIGN : UINT64_MAX;
+}
+
+uint32_t *ss_order_of_numbers(ss_query *query, ss_numbers numbers)
+{
+    uint32_t *order = ss_alloc(query, numbers.count, sizeof *order);
+    sort_key *keys = ss_alloc(query, numbers.count, sizeof *keys);
+    SS_TICKING (query, i, numbers.count) {
+        keys[i] = key_of(numbers.items[i]);
+        order[i] = (uint32_t)i;
+    }
+    sort_keys((sorter){.query = query, .keys = keys, .indexes = order}, numbers.count);
+    ss_free(query, keys);
+    return order;
+}
