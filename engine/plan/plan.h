@@ -64,6 +64,8 @@ typedef struct {
     bool ranked;
     /* Several values of a field keep their stored order and repeats, and patterns match stored fields. */
     bool as_stored;
+    /* What shares the documents out among workers, if parallel.h does that. With none, each gets them all. */
+    ss_fields partition_keys;
 } ss_scan;
 
 typedef struct {
