@@ -2,17 +2,17 @@
 
 #include "nginx/module.h"
 
-#include "nginx/backend.h"
 #include "nginx/balancer.h"
+#include "nginx/conf.h"
 #include "nginx/fetch.h"
 #include "nginx/handler.h"
 #include "nginx/output.h"
-
-#define DEFAULT_MAX_MEMORY ((size_t)256 * 1024 * 1024)
-#define DEFAULT_MAX_SPILL ((size_t)4 * 1024 * 1024 * 1024)
-#define DEFAULT_TIMEOUT_MS 300000
+#include "nginx/results.h"
 
 #define ANY_LEVEL (NGX_HTTP_MAIN_CONF | NGX_HTTP_SRV_CONF | NGX_HTTP_LOC_CONF)
+
+/* As the `post` of a size or a time, it refuses 0. */
+static char ABOVE_ZERO[1];
 
 static const struct {
     const char *name;
@@ -135,6 +135,14 @@ static char *add_allowances(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
     return NGX_CONF_OK;
 }
 
+static char *check_zero(ngx_conf_t *cf, ngx_command_t *cmd, bool is_zero)
+{
+    if (is_zero && cmd->post == ABOVE_ZERO) {
+        return invalid_value(cf, cmd, (ngx_str_t *)cf->args->elts + 1, "above 0");
+    }
+    return NGX_CONF_OK;
+}
+
 /* Unlike ngx_conf_set_size_slot(), this knows "g" and quotes a bad value. */
 static char *set_size(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
 {
@@ -150,18 +158,7 @@ static char *set_size(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
         return invalid_value(cf, cmd, value, "a size, such as 256m");
     }
     *field = (size_t)size;
-    return NGX_CONF_OK;
-}
-
-static char *set_max_memory(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
-{
-    ngx_http_solrstream_loc_conf_t *slcf = conf;
-    char *result = set_size(cf, cmd, conf);
-
-    if (result == NGX_CONF_OK && slcf->max_memory == 0) {
-        return invalid_value(cf, cmd, (ngx_str_t *)cf->args->elts + 1, "above 0");
-    }
-    return result;
+    return check_zero(cf, cmd, size == 0);
 }
 
 static char *set_time(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
@@ -178,105 +175,7 @@ static char *set_time(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
         return invalid_value(cf, cmd, value, "a time, such as 300s");
     }
     *field = (ngx_msec_t)time;
-    return NGX_CONF_OK;
-}
-
-static void *create_loc_conf(ngx_conf_t *cf)
-{
-    ngx_http_solrstream_loc_conf_t *conf = ngx_pcalloc(cf->pool, sizeof(*conf));
-    if (conf == NULL) {
-        return NULL;
-    }
-
-    conf->collections = NGX_CONF_UNSET_PTR;
-    conf->zk_hosts = NGX_CONF_UNSET_PTR;
-    conf->allow = NGX_CONF_UNSET_UINT;
-    conf->max_memory = NGX_CONF_UNSET_SIZE;
-    conf->max_spill = NGX_CONF_UNSET_SIZE;
-    conf->timeout = NGX_CONF_UNSET_MSEC;
-    return conf;
-}
-
-/* Returns what is wrong with the policy, or NULL. */
-static const char *build_policy(ngx_http_solrstream_loc_conf_t *conf)
-{
-    ss_policy *policy = &conf->policy;
-
-    if (conf->collections == NULL) {
-        return "no \"solrstream_collections\" says what may be read";
-    }
-
-    const ss_str *names = conf->collections->elts;
-
-    if (ss_str_is(names[0], "*")) {
-        policy->all_collections = true;
-    } else if (conf->allow & SS_ALLOW_SOLR_SYNTAX) {
-        return "\"solrstream_allow solr_syntax\" (or \"all\") lets a query read any collection, "
-               "so \"solrstream_collections\" must be \"*\"";
-    } else {
-        policy->collections = names;
-        policy->collection_count = conf->collections->nelts;
-    }
-
-    if (conf->zk_hosts) {
-        policy->zk_hosts = conf->zk_hosts->elts;
-        policy->zk_host_count = conf->zk_hosts->nelts;
-    }
-    policy->allow = (unsigned)conf->allow;
-    policy->max_memory = conf->max_memory;
-    policy->max_spill = conf->max_spill;
-    policy->timeout_ms = conf->timeout;
-    return NULL;
-}
-
-static char *init_endpoint(ngx_conf_t *cf, ngx_http_solrstream_loc_conf_t *conf)
-{
-    ngx_http_core_loc_conf_t *clcf = ngx_http_conf_get_module_loc_conf(cf, ngx_http_core_module);
-    const char *problem = clcf->handler == ngx_http_solrstream_handler
-                              ? build_policy(conf)
-                              : "it cannot share a location with another content handler";
-
-    if (problem == NULL) {
-        conf->backend = ngx_http_solrstream_backend(cf, conf->prefix, &problem);
-    }
-    if (problem) {
-        ngx_log_error(NGX_LOG_EMERG, cf->log, 0, "\"solrstream %V\": %s in %V:%ui", &conf->prefix, problem,
-                      &conf->file, conf->line);
-    }
-    if (conf->temp_path == NULL) {
-        conf->temp_path = clcf->client_body_temp_path;
-    }
-    conf->thread_pool = ngx_thread_pool_add(cf, NULL);
-    return conf->backend && conf->thread_pool ? NGX_CONF_OK : NGX_CONF_ERROR;
-}
-
-static char *merge_loc_conf(ngx_conf_t *cf, void *parent, void *child)
-{
-    ngx_http_solrstream_loc_conf_t *prev = parent;
-    ngx_http_solrstream_loc_conf_t *conf = child;
-    ngx_http_core_loc_conf_t *clcf = ngx_http_conf_get_module_loc_conf(cf, ngx_http_core_module);
-
-    ngx_conf_merge_ptr_value(conf->collections, prev->collections, NULL);
-    ngx_conf_merge_ptr_value(conf->zk_hosts, prev->zk_hosts, NULL);
-    ngx_conf_merge_uint_value(conf->allow, prev->allow, 0);
-    ngx_conf_merge_size_value(conf->max_memory, prev->max_memory, DEFAULT_MAX_MEMORY);
-    ngx_conf_merge_size_value(conf->max_spill, prev->max_spill, DEFAULT_MAX_SPILL);
-    ngx_conf_merge_msec_value(conf->timeout, prev->timeout, DEFAULT_TIMEOUT_MS);
-    if (conf->temp_path == NULL) {
-        conf->temp_path = prev->temp_path;
-    }
-
-    /* nginx makes a nameless location of each `if` and `limit_except` block. */
-    if (clcf->noname && prev->backend) {
-        conf->backend = prev->backend;
-        conf->thread_pool = prev->thread_pool;
-        conf->policy = prev->policy;
-        if (clcf->handler == NULL) {
-            clcf->handler = ngx_http_solrstream_handler;
-        }
-    }
-
-    return conf->prefix.data ? init_endpoint(cf, conf) : NGX_CONF_OK;
+    return check_zero(cf, cmd, time == 0);
 }
 
 static ngx_int_t postconfiguration(ngx_conf_t *cf)
@@ -311,9 +210,10 @@ static ngx_command_t commands[] = {
 
     {.name = ngx_string("solrstream_max_memory"),
      .type = ANY_LEVEL | NGX_CONF_TAKE1,
-     .set = set_max_memory,
+     .set = set_size,
      .conf = NGX_HTTP_LOC_CONF_OFFSET,
-     .offset = offsetof(ngx_http_solrstream_loc_conf_t, max_memory)},
+     .offset = offsetof(ngx_http_solrstream_loc_conf_t, max_memory),
+     .post = ABOVE_ZERO},
 
     {.name = ngx_string("solrstream_max_spill"),
      .type = ANY_LEVEL | NGX_CONF_TAKE1,
@@ -339,14 +239,35 @@ static ngx_command_t commands[] = {
      .conf = NGX_HTTP_LOC_CONF_OFFSET,
      .offset = offsetof(ngx_http_solrstream_loc_conf_t, zk_hosts)},
 
+    {.name = ngx_string("solrstream_caller"),
+     .type = ANY_LEVEL | NGX_CONF_TAKE1,
+     .set = ngx_http_set_complex_value_slot,
+     .conf = NGX_HTTP_LOC_CONF_OFFSET,
+     .offset = offsetof(ngx_http_solrstream_loc_conf_t, caller)},
+
+    {.name = ngx_string("solrstream_results_timeout"),
+     .type = NGX_HTTP_MAIN_CONF | NGX_CONF_TAKE1,
+     .set = set_time,
+     .conf = NGX_HTTP_MAIN_CONF_OFFSET,
+     .offset = offsetof(ngx_http_solrstream_main_conf_t, results_timeout),
+     .post = ABOVE_ZERO},
+
+    {.name = ngx_string("solrstream_results_max_size"),
+     .type = NGX_HTTP_MAIN_CONF | NGX_CONF_TAKE1,
+     .set = set_size,
+     .conf = NGX_HTTP_MAIN_CONF_OFFSET,
+     .offset = offsetof(ngx_http_solrstream_main_conf_t, results_max_size)},
+
     ngx_null_command,
 };
 
 static ngx_http_module_t context = {
     .postconfiguration = postconfiguration,
+    .create_main_conf = ngx_http_solrstream_create_main_conf,
+    .init_main_conf = ngx_http_solrstream_init_main_conf,
     .create_srv_conf = ngx_http_solrstream_balancer_create,
-    .create_loc_conf = create_loc_conf,
-    .merge_loc_conf = merge_loc_conf,
+    .create_loc_conf = ngx_http_solrstream_create_loc_conf,
+    .merge_loc_conf = ngx_http_solrstream_merge_loc_conf,
 };
 
 ngx_module_t ngx_http_solrstream_module = {
@@ -354,4 +275,5 @@ ngx_module_t ngx_http_solrstream_module = {
     .ctx = &context,
     .commands = commands,
     .type = NGX_HTTP_MODULE,
+    .init_process = ngx_http_solrstream_results_init_process,
 };

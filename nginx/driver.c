@@ -13,6 +13,7 @@
 #include "nginx/files.h"
 #include "nginx/offload.h"
 #include "nginx/output.h"
+#include "nginx/results.h"
 
 /* An exiting worker waits for timers, not for requests, so a query without a deadline holds one too. */
 #define NO_DEADLINE_MS 3600000
@@ -25,6 +26,7 @@ typedef struct {
     ngx_http_solrstream_fetcher_t fetcher;
     ngx_http_solrstream_output_t output;
     ngx_http_solrstream_offload_t offload;
+    ngx_http_solrstream_results_t results;
     ngx_event_t turn;
     ngx_event_t deadline;
     enum { DEADLINE_AHEAD, DEADLINE_PASSED, DEADLINE_TOLD } deadline_state;
@@ -65,6 +67,11 @@ static int host_temporary_file(ss_host *host)
     return ngx_http_solrstream_temporary_file(((query_t *)host)->request);
 }
 
+static void host_result(ss_host *host, ss_result_call *call)
+{
+    ngx_http_solrstream_results_call(&((query_t *)host)->results, call);
+}
+
 static void host_log(ss_host *host, ss_str message)
 {
     ngx_log_t *log = ((query_t *)host)->request->connection->log;
@@ -81,6 +88,7 @@ static const ss_host host_interface = {
     .write = host_write,
     .offload = host_offload,
     .temporary_file = host_temporary_file,
+    .result = host_result,
     .log = host_log,
 };
 
@@ -115,6 +123,7 @@ static void release(void *data)
         ss_session_destroy(q->session);
         q->session = NULL;
     }
+    ngx_http_solrstream_results_end(&q->results);
 }
 
 static void finish(query_t *q, ngx_int_t rc)
@@ -274,6 +283,7 @@ static query_t *create_query(ngx_http_request_t *r, ngx_http_solrstream_backend_
         .fetcher = {.request = r, .backend = backend, .wake = &q->turn},
         .output = {.request = r},
         .offload = {.request = r, .handler = job_handler},
+        .results = {.request = r},
         .turn = {.handler = turn_handler, .data = c, .log = c->log},
         .deadline = {.handler = deadline_handler, .data = c, .log = c->log},
     };

@@ -1,4 +1,4 @@
-/* The module's record and its configuration of a location. */
+/* The module's record and its configuration. */
 #pragma once
 
 #include <ngx_config.h>
@@ -9,6 +9,14 @@
 #include "engine/engine.h"
 
 typedef struct ngx_http_solrstream_backend_s ngx_http_solrstream_backend_t;
+
+typedef struct {
+    ngx_msec_t results_timeout;
+    size_t results_max_size;
+
+    ngx_array_t folders;            /* of ngx_path_t *: the endpoints' temp_path */
+    ngx_thread_pool_t *thread_pool; /* NULL while no location serves queries */
+} ngx_http_solrstream_main_conf_t;
 
 typedef struct {
     ngx_str_t prefix;
@@ -22,10 +30,10 @@ typedef struct {
     size_t max_spill;
     ngx_msec_t timeout;
     ngx_path_t *temp_path;
+    ngx_http_complex_value_t *caller;
 
     /* Set in a location that serves queries. */
     ngx_http_solrstream_backend_t *backend;
-    ngx_thread_pool_t *thread_pool;
     ss_policy policy;
 
     /* Set in an inner location: the list of backends that lead through it. */

@@ -22,7 +22,7 @@ static void done(ngx_event_t *ev)
 bool ngx_http_solrstream_offload_start(ngx_http_solrstream_offload_t *offload, ss_job *job)
 {
     ngx_http_request_t *r = offload->request;
-    ngx_http_solrstream_loc_conf_t *slcf = ngx_http_get_module_loc_conf(r, ngx_http_solrstream_module);
+    ngx_http_solrstream_main_conf_t *smcf = ngx_http_get_module_main_conf(r, ngx_http_solrstream_module);
 
     if (offload->unwanted) {
         return false;
@@ -31,7 +31,7 @@ bool ngx_http_solrstream_offload_start(ngx_http_solrstream_offload_t *offload, s
     offload->job = job;
     offload->task =
         (ngx_thread_task_t){.handler = work, .ctx = offload, .event = {.handler = done, .data = offload}};
-    if (ngx_thread_task_post(slcf->thread_pool, &offload->task) != NGX_OK) {
+    if (ngx_thread_task_post(smcf->thread_pool, &offload->task) != NGX_OK) {
         offload->job = NULL;
         return false;
     }

@@ -43,6 +43,26 @@ typedef struct {
     bool running;
 } ss_job;
 
+/*
+ * A result that later requests read on is a file that the host keeps under a connection and a statement.
+ * Only the same caller finds it again. The host bounds these files, and removes those that lie idle.
+ */
+typedef enum {
+    SS_RESULT_DRAFT, /* gives a new file to write, which goes with the request unless it is kept */
+    SS_RESULT_KEEP,  /* makes the draft the statement's result */
+    SS_RESULT_OPEN,  /* gives the statement's result to read */
+    SS_RESULT_DROP,
+    SS_RESULT_DROP_CONNECTION,
+} ss_result_action;
+
+typedef struct {
+    ss_result_action action;
+    ss_str connection;
+    int32_t statement;
+    int file;            /* set by the host, for the engine to close; -1 if there is none */
+    const char *problem; /* set by the host if it refuses; the client may see it */
+} ss_result_call;
+
 typedef struct ss_host ss_host;
 
 struct ss_host {
@@ -64,6 +84,7 @@ struct ss_host {
     bool (*offload)(ss_host *host, ss_job *job);
     /* A new file that has no name, open to read and write, for the engine to close. -1 on failure. */
     int (*temporary_file)(ss_host *host);
+    void (*result)(ss_host *host, ss_result_call *call);
 
     /* For the operator's eyes: may hold addresses and core names. It has no control characters. */
     void (*log)(ss_host *host, ss_str message);
