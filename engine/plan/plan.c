@@ -99,8 +99,7 @@ bool ss_projection_keeps(const ss_projection *projection, const ss_name *name)
     return !name->hidden && matches_any(&projection->keep, name->text);
 }
 
-/* The name under which a column leaves a projection unchanged, its own for choice; or NULL. */
-static const ss_name *projected_name(const ss_projection *projection, const ss_name *name)
+const ss_name *ss_projected_name(const ss_projection *projection, const ss_name *name)
 {
     const ss_name *renamed = NULL;
     if (ss_projection_keeps(projection, name) && !last_output(projection, name))
@@ -122,7 +121,7 @@ ss_plan *ss_plan_project(ss_query *query, const ss_plan *input, const ss_project
     ss_plan *plan = ss_plan_new(query, SS_PLAN_PROJECT, input);
     plan->project = *projection;
     SS_EACH (key, input->order) {
-        const ss_name *name = projected_name(projection, key->name);
+        const ss_name *name = ss_projected_name(projection, key->name);
         if (!name)
             break;
         ss_push(&query->arena, &plan->order, (ss_sort_key){name, key->descending, key->nulls});
@@ -220,6 +219,9 @@ bool ss_plan_may_have(ss_query *query, const ss_plan *plan, const ss_name *name)
     case SS_PLAN_MERGE:
     case SS_PLAN_CONCAT:
     case SS_PLAN_UNNEST:
+    case SS_PLAN_CHECK_ORDER:
+    case SS_PLAN_MERGE_JOIN:
+    case SS_PLAN_UNIQUE:
         SS_EACH (input, plan->inputs)
             if (ss_plan_may_have(query, *input, name))
                 return true;

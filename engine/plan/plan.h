@@ -13,6 +13,8 @@
 
 typedef struct ss_plan ss_plan;
 typedef SS_LIST(const ss_plan *) ss_plans;
+typedef struct ss_fetch ss_fetch;
+typedef struct ss_group_sort ss_group_sort;
 
 #define SS_NO_LIMIT (-1)
 
@@ -28,6 +30,14 @@ typedef enum {
     SS_PLAN_MERGE,
     SS_PLAN_CONCAT,
     SS_PLAN_UNNEST,
+    SS_PLAN_CHECK_ORDER,
+    SS_PLAN_MERGE_JOIN,
+    SS_PLAN_UNIQUE,
+    SS_PLAN_SORT_GROUPS,
+    SS_PLAN_FETCH,
+    SS_PLAN_EVAL,
+    SS_PLAN_DRAIN,
+    SS_PLAN_PARSE_CSV,
 
     /* Only ss_plan_finish() makes these. */
     SS_PLAN_DOCUMENTS,
@@ -140,6 +150,7 @@ typedef struct {
     ss_names right_keys;
     const ss_scalar *condition; /* on the joined row, beyond the keys; or NULL */
     bool text_matches;          /* the string "3" matches the number 3, and so for booleans and dates */
+    ss_order sorted_by;         /* of a merge join: the right keys, with the directions of both sides */
 } ss_join;
 
 /* One row per item of a list. A row with no list there passes as it is, and an empty list gives null. */
@@ -165,6 +176,13 @@ struct ss_plan {
         ss_aggregation aggregate;
         ss_join join;
         ss_unnesting unnest;
+        bool opens_all;          /* SS_PLAN_CONCAT: the inputs start at once */
+        const char *checked_for; /* SS_PLAN_CHECK_ORDER: the function that needs the order */
+        ss_order unique;
+        const ss_group_sort *group_sort;
+        const ss_fetch *fetch;
+        bool outermost;     /* SS_PLAN_EVAL: its rows are the answer */
+        bool tab_separated; /* SS_PLAN_PARSE_CSV */
         ss_document_read documents;
         ss_bucket_read buckets;
     };
@@ -209,6 +227,9 @@ ss_order ss_join_order(ss_query *query, const ss_plan *left, const ss_plan *righ
 bool ss_plan_may_have(ss_query *query, const ss_plan *plan, const ss_name *name);
 
 bool ss_projection_keeps(const ss_projection *projection, const ss_name *name);
+
+/* The name under which a column leaves a projection unchanged, its own for choice; or NULL. */
+const ss_name *ss_projected_name(const ss_projection *projection, const ss_name *name);
 bool ss_scan_column_equal(const ss_scan_column *a, const ss_scan_column *b);
 
 /* Where a scan puts the documents that lack this key. */
