@@ -52,6 +52,12 @@ bool ss_pattern_scans_terms(ss_str pattern, const ss_wildcards *wildcards);
  */
 void ss_put_pattern(ss_buffer *out, const ss_field *field, ss_str pattern, const ss_wildcards *wildcards);
 
+/* The pattern alone, without a field. It must not be empty. */
+void ss_put_wildcards(ss_buffer *out, ss_str pattern, const ss_wildcards *wildcards);
+
+/* Lucene's own: * and ?, and the backslash. */
+#define SS_LUCENE_WILDCARDS (&(const ss_wildcards){'*', '?', {"\\", 1}})
+
 /* How many keys one call of ss_keys_filter() may be given. */
 size_t ss_max_filter_keys(const ss_field *field);
 

@@ -9,6 +9,9 @@
 
 #include "engine/solr/source.h"
 
+/* The most that a search for nearest vectors may ask of a shard, unless solr_syntax is allowed. */
+enum { SS_MAX_NEIGHBOURS = 100000 };
+
 /* Users' text, and where it begins in the request. */
 typedef struct {
     ss_str text;

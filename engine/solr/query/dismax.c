@@ -1,0 +1,99 @@
+#include "engine/solr/query/dismax.h"
+
+#include "engine/solr/query/escape.h"
+
+#define BETWEEN_TERMS SIZE_MAX
+
+typedef struct {
+    ss_buffer *out;
+    const ss_source *source;
+    ss_placed_text whole;
+    size_t at;
+    size_t term_start; /* or BETWEEN_TERMS */
+    size_t last_slash;
+    bool after_quote;
+} scanner;
+
+static ss_span rest(const scanner *scan, size_t from)
+{
+    return (ss_span){scan->whole, SS_MIN(from, scan->at), scan->whole.text.len};
+}
+
+static bool ends_term(ss_str text, size_t at)
+{
+    return at == text.len || ss_java_space(text, at) || ss_char_among(text.data[at], "()^[]\"{}~");
+}
+
+static bool check_character(const scanner *scan, char c)
+{
+    ss_query *query = scan->out->query;
+    if (c == '~' && !scan->after_quote)
+        return ss_needs_solr_syntax(query, "a fuzzy term", rest(scan, scan->term_start));
+    if (scan->term_start != BETWEEN_TERMS)
+        return true;
+    if (c == '/' && scan->at < scan->last_slash)
+        return ss_needs_solr_syntax(query, "a regular expression", rest(scan, scan->at));
+    if ((c == '*' || c == '?') && !ends_term(scan->whole.text, scan->at + 1))
+        return ss_needs_solr_syntax(query, "a leading wildcard", rest(scan, scan->at));
+    return true;
+}
+
+static bool follows_field(const scanner *scan)
+{
+    return scan->term_start != BETWEEN_TERMS &&
+           ss_source_find_field(scan->out->query, scan->source,
+                                ss_str_slice(scan->whole.text, scan->term_start, scan->at));
+}
+
+static size_t number_length(ss_str text, size_t at)
+{
+    size_t end = at;
+    while (end < text.len && ss_char_among(text.data[end], "=-.0123456789"))
+        end++;
+    return end - at;
+}
+
+/* The length of what comes next if that belongs to no term; otherwise 0. */
+static size_t separator_length(const scanner *scan)
+{
+    ss_str text = scan->whole.text;
+    char c = text.data[scan->at];
+    bool between = scan->term_start == BETWEEN_TERMS;
+    if (c == '^' || c == '~')
+        return 1 + number_length(text, scan->at + 1);
+    if (between && ss_str_starts(ss_span_text(rest(scan, scan->at)), "*:*"))
+        return 2;
+    if (ss_char_among(c, "()[]\"{}") || (between && ss_char_among(c, "+-!")) ||
+        (c == ':' && follows_field(scan)))
+        return 1;
+    return ss_java_space(text, scan->at);
+}
+
+bool ss_rewrite_edismax(ss_buffer *out, const ss_source *source, ss_placed_text whole)
+{
+    ss_str text = whole.text;
+    const char *slash = text.len ? memrchr(text.data, '/', text.len) : NULL;
+    scanner scan = {out, source, whole, .term_start = BETWEEN_TERMS,
+                    .last_slash = slash ? (size_t)(slash - text.data) : 0};
+    while (scan.at < text.len) {
+        char c = text.data[scan.at];
+        size_t len = separator_length(&scan);
+        ss_tick(out->query, c == ':' ? 1 + scan.at - rest(&scan, scan.term_start).from : 1);
+        if (len && c != '~') {
+            scan.term_start = BETWEEN_TERMS;
+        } else if (!check_character(&scan, c)) {
+            return false;
+        } else if (len) {
+            scan.term_start = BETWEEN_TERMS;
+        } else {
+            scan.term_start = SS_MIN(scan.term_start, scan.at);
+            len = c == '\\' && scan.at + 1 < text.len ? 2 : 1;
+            if (c == ':')
+                ss_put_char(out, '\\');
+        }
+        ss_put(out, ss_str_slice(text, scan.at, scan.at + len));
+        scan.after_quote = c == '"';
+        scan.at += len;
+    }
+    return true;
+}
