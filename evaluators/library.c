@@ -5,6 +5,7 @@
 /* Evaluators of streaming expressions. Each line names an ss_family that another file defines. */
 // clang-format off
 #define EVALUATOR_FAMILIES(X) \
+    X(ss_variable_family) \
     /* end */
 
 /* Scalar functions of SQL. */

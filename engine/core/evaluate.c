@@ -1,5 +1,6 @@
 /* Evaluating scalar expressions, a batch at a time. */
 #include "engine/core/scalar.h"
+#include "engine/core/table.h"
 
 ss_call *ss_compile(const ss_scalar *scalar, const ss_evaluation *evaluation)
 {
@@ -18,8 +19,10 @@ ss_call *ss_compile(const ss_scalar *scalar, const ss_evaluation *evaluation)
         .operands = ss_new_array(&query->arena, ss_operand, count),
         .row_args = ss_new_array(&query->arena, ss_value, count),
     };
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         call->args[i] = ss_compile(scalar->args.items[i], evaluation);
+        call->args[i]->keeps_tables = scalar->function->flags & SS_TAKES_TABLES;
+    }
     return call;
 }
 
@@ -32,19 +35,25 @@ static ss_value *results_for(ss_call *call, uint32_t rows)
     return call->results;
 }
 
+static const ss_value *read_variable(const ss_call *call)
+{
+    const ss_value *variable = call->scalar->column->variable;
+    return call->keeps_tables ? variable : ss_without_table(variable);
+}
+
 static ss_operand read_column(ss_call *call, const ss_batch *batch, ss_selection rows)
 {
     static const ss_value null;
     const ss_value *variable = call->scalar->column->variable;
     const ss_value *column = ss_batch_find(batch, call->scalar->column);
     if (!column)
-        return ss_uniform(variable ? variable : &null);
+        return ss_uniform(variable ? read_variable(call) : &null);
     if (!variable)
         return ss_per_row(column);
     ss_value *results = results_for(call, batch->rows);
     for (uint32_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.index[i];
-        results[row] = column[row].type == SS_NULL ? *variable : column[row];
+        results[row] = column[row].type == SS_NULL ? *read_variable(call) : column[row];
     }
     return ss_per_row(results);
 }

@@ -43,9 +43,10 @@ static inline const ss_value *ss_at(ss_operand operand, uint32_t row)
 }
 
 typedef enum {
-    SS_STRICT = 1,      /* a null argument gives null, without a call */
-    SS_MAPS_ARRAYS = 2, /* a list as the first argument gives the array of the results for its items */
-    SS_VOLATILE = 4,    /* the same arguments may give another result */
+    SS_STRICT = 1,       /* a null argument gives null, without a call */
+    SS_MAPS_ARRAYS = 2,  /* a list as the first argument gives the array of the results for its items */
+    SS_VOLATILE = 4,     /* the same arguments may give another result */
+    SS_TAKES_TABLES = 8, /* a stream in a variable arrives as a table, not as tuples: see table.h */
 } ss_function_flag;
 
 /* What the planner may assume a function to mean, for operands that are numbers or null. */

@@ -28,6 +28,13 @@ const ss_name *ss_intern(ss_query *query, ss_str text)
     return table->by_id.items[id];
 }
 
+const ss_name *ss_find_name(ss_query *query, ss_str text)
+{
+    ss_value key = ss_string(text);
+    uint32_t id = query->names ? ss_keytable_find_one(&query->names->texts, &key) : SS_NO_SUCH_KEY;
+    return id == SS_NO_SUCH_KEY ? NULL : query->names->by_id.items[id];
+}
+
 const ss_name *ss_hidden_name(ss_query *query, ss_str label)
 {
     ss_name *name = ss_new(&query->arena, ss_name);

@@ -15,6 +15,9 @@ typedef SS_LIST(const ss_name *) ss_names;
 
 const ss_name *ss_intern(ss_query *query, ss_str text);
 
+/* NULL if nothing in the query has had this name so far. */
+const ss_name *ss_find_name(ss_query *query, ss_str text);
+
 static inline const ss_name *ss_intern_text(ss_query *query, const char *text)
 {
     return ss_intern(query, ss_str_of(text));

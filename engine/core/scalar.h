@@ -55,6 +55,7 @@ struct ss_call {
     size_t arg_count;
     void *state; /* the function's own, NULL at first: a compiled pattern, say, in the query's arena */
 
+    bool keeps_tables; /* it is an argument of a function with SS_TAKES_TABLES */
     ss_value *results;
     uint32_t capacity;
     ss_operand *operands;

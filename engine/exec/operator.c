@@ -5,6 +5,7 @@ extern const ss_op_class ss_aggregate_op, ss_buckets_op, ss_concat_op, ss_docume
     ss_values_op;
 extern const ss_op_class ss_check_order_op, ss_drain_op, ss_eval_op, ss_fetch_op, ss_merge_join_op,
     ss_parse_csv_op, ss_sort_groups_op, ss_unique_op;
+extern const ss_op_class ss_let_op, ss_tuple_op;
 
 static const ss_op_class *const classes[SS_PLAN_KINDS] = {
     [SS_PLAN_AGGREGATE] = &ss_aggregate_op, [SS_PLAN_BUCKETS] = &ss_buckets_op,
@@ -17,7 +18,8 @@ static const ss_op_class *const classes[SS_PLAN_KINDS] = {
     [SS_PLAN_DRAIN] = &ss_drain_op,         [SS_PLAN_EVAL] = &ss_eval_op,
     [SS_PLAN_FETCH] = &ss_fetch_op,         [SS_PLAN_MERGE_JOIN] = &ss_merge_join_op,
     [SS_PLAN_PARSE_CSV] = &ss_parse_csv_op, [SS_PLAN_SORT_GROUPS] = &ss_sort_groups_op,
-    [SS_PLAN_UNIQUE] = &ss_unique_op,
+    [SS_PLAN_UNIQUE] = &ss_unique_op,       [SS_PLAN_LET] = &ss_let_op,
+    [SS_PLAN_TUPLE] = &ss_tuple_op,
 };
 
 ss_op *ss_op_open(ss_query *query, const ss_plan *plan)

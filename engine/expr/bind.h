@@ -17,13 +17,13 @@
 
 #include "engine/expr/syntax.h"
 #include "engine/plan/plan.h"
+#include "engine/solr/query/search.h"
 
 /* What a call knows of the calls around it. */
 typedef struct {
     bool outermost;       /* its tuples are the answer */
     const ss_plan *input; /* what input() stands for, inside drill() */
-    /* Inside parallel(), a source with partitionKeys reads share `worker` of `workers`. Otherwise both 0. */
-    int64_t worker, workers;
+    int64_t workers;      /* of the parallel() around it, or 0 */
 } ss_scope;
 
 typedef struct {
@@ -31,8 +31,10 @@ typedef struct {
     ss_arena *arena; /* the query's */
     const ss_node *node;
     ss_scope scope;
-    bool *taken;   /* one for each of the node's arguments */
-    ss_strs asked; /* the parameters looked for, to suggest one for a misspelt name */
+    bool *taken;             /* one for each of the node's arguments */
+    size_t next_operand;     /* every argument before it is taken, or has a name */
+    ss_strs asked;           /* the parameters looked for, to suggest one for a misspelt name */
+    ss_source_params params; /* of a source: its named arguments, with ${name} filled in */
 } ss_binding;
 
 typedef struct {
@@ -59,6 +61,17 @@ const ss_stream_function *ss_find_stream_function(ss_str name, ss_stream_role *r
 /* Whether this is a call of a function that gives tuples. */
 bool ss_node_is_stream(const ss_node *node);
 
+bool ss_node_is_call(const ss_node *node, const char *function);
+
+/* Whether this is a call of a function that has this role. */
+bool ss_node_has_role(const ss_node *node, ss_stream_role role);
+
+/* The text of a value; a call counts as the text that spells it. */
+ss_str ss_node_text(const ss_node *node);
+
+/* Fails on a call that cannot stand here as `wanted` ("a stream"): it is unknown, or of another kind. */
+void *ss_reject_call(ss_query *query, const ss_node *node, const char *wanted);
+
 /* The plan of a call, with its position set. NULL on failure, and for a NULL node. */
 const ss_plan *ss_bind_stream(ss_query *query, const ss_node *node, ss_scope scope);
 
@@ -82,7 +95,6 @@ typedef enum { SS_OPTIONAL, SS_REQUIRED } ss_need;
 /* NULL if it is absent or on failure, which ss_failed() tells apart. */
 const ss_node *ss_take_named(ss_binding *call, const char *name, ss_need need);
 
-/* A call counts as the text that spells it. */
 bool ss_take_text(ss_binding *call, const char *name, ss_need need, ss_str *text);
 bool ss_take_int(ss_binding *call, const char *name, ss_need need, int64_t least, int64_t *integer);
 bool ss_take_number(ss_binding *call, const char *name, ss_need need, double *number);
@@ -123,12 +135,26 @@ bool ss_take_streams(ss_binding *call, size_t least, ss_plans *plans);
 bool ss_take_metrics(ss_binding *call, ss_metrics *metrics);
 bool ss_bind_metric(ss_query *query, const ss_node *node, ss_metric *metric);
 
+/* The column that a text names. A metric may be spelt with any spaces. NULL on failure. */
+const ss_name *ss_column_named(ss_query *query, ss_str text);
+
 /* A call of an evaluator; fails if there is none. Take the streams first. */
 const ss_scalar *ss_take_scalar(ss_binding *call);
 
 /* Of an evaluator's call, a literal or a field. Its alias and name are the caller's business. */
 const ss_scalar *ss_bind_scalar(ss_query *query, const ss_node *node);
 bool ss_node_is_evaluator(ss_query *query, const ss_node *node);
+
+/* What unquoted text spells: a number, true, false or null. Any other text is a string. */
+ss_value ss_literal(ss_str text);
+
+/* A call of the library's evaluator of that name, for plans that the binder composes. */
+const ss_scalar *ss_call_evaluator(ss_binding *call, const char *name, size_t count,
+                                   const ss_scalar *const *args);
+
+/* The same for a function that is in no table. NULL if an argument is. */
+const ss_scalar *ss_call_function(ss_binding *call, const ss_function *function, size_t count,
+                                  const ss_scalar *const *args);
 
 /* Sources */
 

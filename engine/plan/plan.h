@@ -30,6 +30,8 @@ typedef enum {
     SS_PLAN_MERGE,
     SS_PLAN_CONCAT,
     SS_PLAN_UNNEST,
+    SS_PLAN_LET,
+    SS_PLAN_TUPLE,
     SS_PLAN_CHECK_ORDER,
     SS_PLAN_MERGE_JOIN,
     SS_PLAN_UNIQUE,
@@ -159,6 +161,9 @@ typedef struct {
     bool distinct; /* repeated items count once */
 } ss_unnesting;
 
+/* Whether a lone value that is made of tuples is sent as those tuples. */
+typedef enum { SS_SPREAD_NEVER, SS_SPREAD_TUPLES, SS_SPREAD_ALWAYS } ss_spread;
+
 struct ss_plan {
     ss_plan_kind kind;
     ss_plans inputs;
@@ -176,6 +181,11 @@ struct ss_plan {
         ss_aggregation aggregate;
         ss_join join;
         ss_unnesting unnest;
+        ss_outputs assignments; /* see variables.h */
+        struct {
+            ss_outputs outputs;
+            ss_spread spread;
+        } tuple;
         bool opens_all;          /* SS_PLAN_CONCAT: the inputs start at once */
         const char *checked_for; /* SS_PLAN_CHECK_ORDER: the function that needs the order */
         ss_order unique;
