@@ -156,6 +156,10 @@ const ss_scalar *ss_call_evaluator(ss_binding *call, const char *name, size_t co
 const ss_scalar *ss_call_function(ss_binding *call, const ss_function *function, size_t count,
                                   const ss_scalar *const *args);
 
+/* The input's visible columns and one more. NULL if an argument is. */
+const ss_plan *ss_with_column(ss_binding *call, const ss_plan *input, const ss_name *name,
+                              const ss_scalar *value);
+
 /* Sources */
 
 /* The first word, as a collection. Also takes zkHost, which only passes if it means this cluster. */

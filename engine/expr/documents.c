@@ -130,17 +130,6 @@ static bool take_random_fields(ss_binding *call, ss_scan *scan, bool *numbered)
     return true;
 }
 
-static const ss_plan *with_column(ss_binding *call, const ss_plan *input, const ss_name *name,
-                                  const ss_scalar *value)
-{
-    ss_projection projection = {0};
-    if (!value)
-        return NULL;
-    ss_push(call->arena, &projection.keep, SS_STR("*"));
-    ss_push(call->arena, &projection.outputs, (ss_output){name, value});
-    return ss_plan_project(call->query, input, &projection);
-}
-
 static bool draw_number(ss_call *call, const ss_value *args, ss_value *result)
 {
     (void)args;
@@ -148,26 +137,52 @@ static bool draw_number(ss_call *call, const ss_value *args, ss_value *result)
     return true;
 }
 
-/* The shards draw the sample if the schema has the usual random_* field. Otherwise it is drawn here. */
-static const ss_plan *plan_sample(ss_binding *call, ss_scan *scan, int64_t rows)
+static const ss_source *only_shard(ss_binding *call, const ss_source *source, const ss_shard **shard)
 {
-    static const ss_function lot = {.doc = {"lot", "lot()"}, .flags = SS_VOLATILE, .row = draw_number};
-    ss_query *query = call->query;
-    const ss_name *key = ss_hidden_name(query, SS_STR("lot"));
-    ss_str seeded = ss_sprintf(call->arena, "random_%u", (unsigned)(ss_draw(query) >> 33));
-    const ss_field *field = ss_source_find_field(query, scan->source, seeded);
-    if (field && field->type == SS_FIELD_OTHER && !field->uneven) {
-        ss_scan_column by = {.name = key, .function = ss_sprintf(call->arena, "field(%s)", seeded.data)};
-        ss_push(call->arena, &scan->keys, (ss_scan_key){.by = by});
-        scan->ranked = true;
-        scan->limit = rows;
-        return ss_plan_scan(query, scan);
+    ss_source *part = ss_new(call->arena, ss_source);
+    *part = *source;
+    part->shards = (ss_shards){shard, 1, 0};
+    return part;
+}
+
+static ss_str draw_random_field(ss_binding *call)
+{
+    return ss_sprintf(call->arena, "random_%u", (unsigned)(ss_draw(call->query) >> 33));
+}
+
+/* Each shard gets a seed of its own: with one seed, shards that were loaded alike draw the same lots. */
+static const ss_plan *sample_on_shards(ss_binding *call, const ss_scan *scan, ss_order by_lot, int64_t rows)
+{
+    ss_plans parts = {0};
+    SS_EACH (shard, scan->source->shards) {
+        ss_scan part = *scan;
+        ss_scan_column lot = {.name = by_lot.items[0].name,
+                              .function = ss_sprintf(call->arena, "field(%s)", draw_random_field(call).data)};
+        part.source = only_shard(call, scan->source, shard);
+        part.columns = ss_list_copy(scan->columns);
+        part.ranked = true;
+        part.limit = rows;
+        ss_push(call->arena, &part.columns, lot);
+        ss_push(call->arena, &part.keys, (ss_scan_key){.by = lot});
+        ss_push(call->arena, &parts, ss_plan_scan(call->query, &part));
     }
-    ss_order order = {0};
-    ss_push(call->arena, &order, (ss_sort_key){.name = key});
+    return ss_plan_merge(call->query, parts, by_lot);
+}
+
+/* The shards draw the lots if the schema has the usual random_* field. Otherwise they are drawn here. */
+static const ss_plan *plan_sample(ss_binding *call, const ss_scan *scan, int64_t rows)
+{
+    static const ss_function draw = {.doc = {"draw", "draw()"}, .flags = SS_VOLATILE, .row = draw_number};
+    ss_query *query = call->query;
+    const ss_name *lot = ss_hidden_name(query, SS_STR("lot"));
+    ss_order by_lot = {0};
+    ss_push(call->arena, &by_lot, (ss_sort_key){.name = lot});
+    const ss_field *field = ss_source_find_field(query, scan->source, draw_random_field(call));
+    if (field && field->type == SS_FIELD_OTHER && !field->uneven)
+        return ss_plan_limit(query, sample_on_shards(call, scan, by_lot, rows), 0, rows);
     const ss_plan *all =
-        with_column(call, ss_plan_scan(query, scan), key, ss_call_function(call, &lot, 0, NULL));
-    return ss_plan_limit(query, ss_plan_sort(query, all, order), 0, rows);
+        ss_with_column(call, ss_plan_scan(query, scan), lot, ss_call_function(call, &draw, 0, NULL));
+    return ss_plan_limit(query, ss_plan_sort(query, all, by_lot), 0, rows);
 }
 
 static const ss_plan *bind_random(ss_binding *call)
@@ -183,8 +198,8 @@ static const ss_plan *bind_random(ss_binding *call)
     const ss_plan *sample = plan_sample(call, &scan, rows);
     if (!numbered)
         return sample;
-    return with_column(call, sample, ss_intern_text(call->query, "x"),
-                       ss_call_evaluator(call, "recNum", 0, NULL));
+    return ss_with_column(call, sample, ss_intern_text(call->query, "x"),
+                          ss_call_evaluator(call, "recNum", 0, NULL));
 }
 
 /* The stream runs once over each shard's export, and the results are merged by what they keep of its order.
@@ -201,10 +216,7 @@ static const ss_plan *bind_drill(ss_binding *call)
         return ss_take_stream(call);
     ss_plans parts = {0};
     SS_EACH (shard, source->shards) {
-        ss_source *part = ss_new(call->arena, ss_source);
-        *part = *source;
-        part->shards = (ss_shards){shard, 1, 0};
-        scan.source = part;
+        scan.source = only_shard(call, source, shard);
         ss_scope scope = ss_inner_scope(call);
         scope.input = ss_plan_scan(query, &scan);
         const ss_plan *plan = ss_bind_stream(query, stream, scope);

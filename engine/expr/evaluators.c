@@ -107,3 +107,14 @@ const ss_scalar *ss_call_evaluator(ss_binding *call, const char *name, size_t co
         return ss_bind_fail(call, NULL, "the library lacks the evaluator %s", name);
     return ss_call_function(call, function, count, args);
 }
+
+const ss_plan *ss_with_column(ss_binding *call, const ss_plan *input, const ss_name *name,
+                              const ss_scalar *value)
+{
+    ss_projection projection = {0};
+    if (!value)
+        return NULL;
+    ss_push(call->arena, &projection.keep, SS_STR("*"));
+    ss_push(call->arena, &projection.outputs, (ss_output){name, value});
+    return ss_plan_project(call->query, input, &projection);
+}

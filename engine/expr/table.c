@@ -6,6 +6,7 @@
 #define FAMILIES(X) \
     X(ss_document_streams) \
     X(ss_facet_streams) \
+    X(ss_timeseries_streams) \
     X(ss_row_streams) \
     X(ss_select_streams) \
     X(ss_combining_streams) \
