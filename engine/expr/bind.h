@@ -165,6 +165,9 @@ const ss_plan *ss_with_column(ss_binding *call, const ss_plan *input, const ss_n
 /* The first word, as a collection. Also takes zkHost, which only passes if it means this cluster. */
 const ss_source *ss_take_source(ss_binding *call);
 
+/* The same, not yet opened or checked against the policy. */
+const ss_node *ss_take_collection(ss_binding *call);
+
 /* Adds the columns and patterns that fl names to `scan`, whose source must be set. */
 bool ss_take_fl(ss_binding *call, ss_need need, ss_scan *scan);
 

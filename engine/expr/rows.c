@@ -39,13 +39,23 @@ static const ss_plan *bind_rollup(ss_binding *call)
     return ss_plan_aggregate(call->query, ss_take_stream(call), &aggregation);
 }
 
-static const ss_plan *bind_hash_join(ss_binding *call)
+static const ss_plan *hash_joined(ss_binding *call, ss_join_type type)
 {
-    ss_join join = {.type = SS_JOIN_INNER, .text_matches = true};
+    ss_join join = {.type = type, .text_matches = true};
     if (!ss_take_pairs(call, "on", SS_REQUIRED, &join.left_keys, &join.right_keys))
         return NULL;
     const ss_plan *left = ss_take_stream(call);
     return ss_plan_hash_join(call->query, left, ss_take_named_stream(call, "hashed"), &join);
+}
+
+static const ss_plan *bind_hash_join(ss_binding *call)
+{
+    return hash_joined(call, SS_JOIN_INNER);
+}
+
+static const ss_plan *bind_outer_hash_join(ss_binding *call)
+{
+    return hash_joined(call, SS_JOIN_LEFT);
 }
 
 #define THREE_BOOKS "export(books, q=\"id:(b001 b002 b003)\", fl=\"id,pages\", sort=\"id asc\")"
@@ -77,6 +87,11 @@ static const ss_stream_function functions[] = {
       "hashJoin(" THREE_BOOKS ", hashed=tuple(id=b002, note=signed), on=\"id\")",
       "[{\"id\": \"b002\", \"note\": \"signed\"}]"},
      bind_hash_join},
+    {{"outerHashJoin", "outerHashJoin(stream, hashed=stream, on=)",
+      "As hashJoin, and also the tuples that have no match.",
+      "outerHashJoin(list(tuple(k=a), tuple(k=b)), hashed=tuple(k=b, note=signed), on=\"k\")",
+      "[{\"k\": \"a\"}, {\"k\": \"b\", \"note\": \"signed\"}]"},
+     bind_outer_hash_join},
 };
 
 const ss_stream_family ss_row_streams = {SS_DECORATORS, functions, SS_COUNT(functions)};

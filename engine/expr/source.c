@@ -38,12 +38,17 @@ static bool expand_macros(ss_binding *call)
     return true;
 }
 
-const ss_source *ss_take_source(ss_binding *call)
+const ss_node *ss_take_collection(ss_binding *call)
 {
     ss_str own_cluster;
     if (!expand_macros(call) || !ss_take_text(call, "zkHost", SS_OPTIONAL, &own_cluster))
         return NULL;
-    const ss_node *name = ss_take_word(call, "a collection");
+    return ss_take_word(call, "a collection");
+}
+
+const ss_source *ss_take_source(ss_binding *call)
+{
+    const ss_node *name = ss_take_collection(call);
     return name ? ss_open_source(call->query, name->text, name->position) : NULL;
 }
 
