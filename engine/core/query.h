@@ -41,6 +41,7 @@ enum { SS_MAX_NESTING = 200 };
 
 typedef struct ss_catalog ss_catalog;
 typedef struct ss_cleanup ss_cleanup;
+typedef struct ss_fetch ss_fetch;
 typedef struct ss_library ss_library;
 typedef struct ss_name_table ss_name_table;
 typedef struct ss_services ss_services;
@@ -67,6 +68,7 @@ struct ss_query {
     ss_job job;
     ss_name_table *names;
     ss_cleanup *cleanups;
+    ss_fetch *fetches; /* the open ones */
     uint64_t random_state;
     uint64_t draw_state;
 };
@@ -88,6 +90,12 @@ bool ss_query_read_seed(ss_query *query);
 static inline bool ss_failed(const ss_query *query)
 {
     return query->error.status != 0;
+}
+
+/* For the few callers that have another way to go on. */
+static inline void ss_forget_error(ss_query *query)
+{
+    query->error.status = 0;
 }
 
 bool ss_record_error(ss_query *query, unsigned status, ss_position at, const char *format, ...) SS_PRINTF(4);

@@ -145,6 +145,20 @@ static inline ss_value ss_item(const ss_value *list, size_t index)
 const ss_value *ss_get(const ss_value *tuple, const char *name);
 const ss_value *ss_get_str(const ss_value *tuple, ss_str name);
 
+/* Empty unless that entry is a string. */
+static inline ss_str ss_get_text(const ss_value *tuple, const char *name)
+{
+    const ss_value *value = ss_get(tuple, name);
+    return value->type == SS_STRING ? ss_as_str(value) : SS_STR("");
+}
+
+/* Empty if `tuple` is no tuple. */
+static inline ss_entries ss_entries_of(const ss_value *tuple)
+{
+    return tuple->type == SS_TUPLE ? (ss_entries){(ss_entry *)tuple->entries, tuple->len, 0}
+                                   : (ss_entries){0};
+}
+
 void ss_entries_add(ss_arena *arena, ss_entries *entries, const char *name, ss_value value);
 
 /* A copy that borrows nothing but objects. */

@@ -30,7 +30,8 @@ typedef struct {
     ss_params params;
     SS_LIST(ss_answer_column) columns;
     ss_strs patterns;
-    int64_t rows; /* of a page */
+    int64_t rows;        /* of a page */
+    uint32_t batch_rows; /* to save memory where many shards are read at once; 0 for the usual */
 } ss_document_read;
 
 /* A metric of each bucket, under its key in the answer. */
@@ -52,10 +53,14 @@ typedef struct {
     SS_LIST(ss_bucket_metric) metrics;
     /* The answer is exact only if no more documents match than this, and none matches its facet "doubts". */
     int64_t max_matches;
+    bool has_doubts;
 } ss_bucket_read;
 
 typedef struct ss_document_reader ss_document_reader;
 typedef struct ss_bucket_reader ss_bucket_reader;
+
+/* The path under the core that such a read asks. */
+const char *ss_documents_handler(const ss_document_read *read);
 
 /* Opening sends the request, and does not wait. Reading fills `out` with the next rows: none at the end. */
 ss_document_reader *ss_documents_open(ss_query *query, const ss_document_read *read);

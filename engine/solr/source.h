@@ -53,6 +53,7 @@ typedef struct {
 typedef struct {
     ss_str collection;
     ss_str name;
+    int64_t created;              /* tells its collection from an earlier one of that name */
     SS_LIST(ss_replica) replicas; /* the readable ones */
 } ss_shard;
 
@@ -62,7 +63,6 @@ typedef struct ss_schema ss_schema;
 typedef struct {
     const ss_shard *first_shard;
     const ss_schema *schema;
-    int64_t created; /* tells a collection from an earlier one of its name */
 } ss_member;
 
 typedef struct {
@@ -71,6 +71,7 @@ typedef struct {
     ss_shards shards;           /* the active ones of all members */
     const ss_field *unique_key; /* NULL if the schema has none */
     bool is_cloud;
+    int64_t estimated_rows; /* from the size that one shard of each member lately had */
 } ss_source;
 
 /* `names` is a collection, an alias, or a comma-separated list of them. This is where the policy is checked.
