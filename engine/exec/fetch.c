@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     ss_op base;
-    const ss_fetch *fetch;
+    const ss_lookup *fetch;
     const ss_name *found_key;
     ss_arena scratch;
     ss_op *lookup;
@@ -34,7 +34,7 @@ typedef struct {
 static bool fetch_open(ss_op *op)
 {
     fetch_op *self = (fetch_op *)op;
-    self->fetch = op->plan->fetch;
+    self->fetch = op->plan->lookup;
     self->found_key = ss_hidden_name(op->query, self->fetch->field->name);
     self->scratch.query = op->query;
     ss_rowstore_init(&self->rows, op->query);

@@ -4,21 +4,33 @@ extern const ss_op_class ss_aggregate_op, ss_buckets_op, ss_concat_op, ss_docume
     ss_filter_op, ss_hash_join_op, ss_limit_op, ss_merge_op, ss_project_op, ss_sort_op, ss_unnest_op,
     ss_values_op;
 extern const ss_op_class ss_check_order_op, ss_drain_op, ss_eval_op, ss_fetch_op, ss_merge_join_op,
-    ss_parse_csv_op, ss_sort_groups_op, ss_unique_op;
+    ss_parse_csv_op, ss_sort_groups_op, ss_unique_op, ss_workers_op;
 extern const ss_op_class ss_let_op, ss_tuple_op;
 
 static const ss_op_class *const classes[SS_PLAN_KINDS] = {
-    [SS_PLAN_AGGREGATE] = &ss_aggregate_op, [SS_PLAN_BUCKETS] = &ss_buckets_op,
-    [SS_PLAN_CONCAT] = &ss_concat_op,       [SS_PLAN_DOCUMENTS] = &ss_documents_op,
-    [SS_PLAN_FALLBACK] = &ss_fallback_op,   [SS_PLAN_FILTER] = &ss_filter_op,
-    [SS_PLAN_HASH_JOIN] = &ss_hash_join_op, [SS_PLAN_LIMIT] = &ss_limit_op,
-    [SS_PLAN_MERGE] = &ss_merge_op,         [SS_PLAN_PROJECT] = &ss_project_op,
-    [SS_PLAN_SORT] = &ss_sort_op,           [SS_PLAN_UNNEST] = &ss_unnest_op,
-    [SS_PLAN_VALUES] = &ss_values_op,       [SS_PLAN_CHECK_ORDER] = &ss_check_order_op,
-    [SS_PLAN_DRAIN] = &ss_drain_op,         [SS_PLAN_EVAL] = &ss_eval_op,
-    [SS_PLAN_FETCH] = &ss_fetch_op,         [SS_PLAN_MERGE_JOIN] = &ss_merge_join_op,
-    [SS_PLAN_PARSE_CSV] = &ss_parse_csv_op, [SS_PLAN_SORT_GROUPS] = &ss_sort_groups_op,
-    [SS_PLAN_UNIQUE] = &ss_unique_op,       [SS_PLAN_LET] = &ss_let_op,
+    [SS_PLAN_AGGREGATE] = &ss_aggregate_op,
+    [SS_PLAN_BUCKETS] = &ss_buckets_op,
+    [SS_PLAN_CONCAT] = &ss_concat_op,
+    [SS_PLAN_DOCUMENTS] = &ss_documents_op,
+    [SS_PLAN_FALLBACK] = &ss_fallback_op,
+    [SS_PLAN_FILTER] = &ss_filter_op,
+    [SS_PLAN_HASH_JOIN] = &ss_hash_join_op,
+    [SS_PLAN_LIMIT] = &ss_limit_op,
+    [SS_PLAN_MERGE] = &ss_merge_op,
+    [SS_PLAN_PROJECT] = &ss_project_op,
+    [SS_PLAN_SORT] = &ss_sort_op,
+    [SS_PLAN_UNNEST] = &ss_unnest_op,
+    [SS_PLAN_VALUES] = &ss_values_op,
+    [SS_PLAN_CHECK_ORDER] = &ss_check_order_op,
+    [SS_PLAN_DRAIN] = &ss_drain_op,
+    [SS_PLAN_EVAL] = &ss_eval_op,
+    [SS_PLAN_FETCH] = &ss_fetch_op,
+    [SS_PLAN_MERGE_JOIN] = &ss_merge_join_op,
+    [SS_PLAN_PARSE_CSV] = &ss_parse_csv_op,
+    [SS_PLAN_SORT_GROUPS] = &ss_sort_groups_op,
+    [SS_PLAN_UNIQUE] = &ss_unique_op,
+    [SS_PLAN_WORKERS] = &ss_workers_op,
+    [SS_PLAN_LET] = &ss_let_op,
     [SS_PLAN_TUPLE] = &ss_tuple_op,
 };
 

@@ -3,7 +3,7 @@
 
 static const ss_plan *bind_fetch(ss_binding *call)
 {
-    ss_fetch fetch = {.scan = {.source = ss_take_source(call), .limit = SS_NO_LIMIT, .as_stored = true}};
+    ss_lookup fetch = {.scan = {.source = ss_take_source(call), .limit = SS_NO_LIMIT, .as_stored = true}};
     ss_names keys = {0}, fields = {0};
     if (!fetch.scan.source || !ss_take_pairs(call, "on", SS_REQUIRED, &keys, &fields) ||
         !ss_take_fl(call, SS_REQUIRED, &fetch.scan) ||

@@ -16,6 +16,7 @@
     X(ss_fetch_streams) \
     X(ss_parsing_streams) \
     X(ss_control_streams) \
+    X(ss_parallel_streams) \
     X(ss_metric_streams) \
     X(ss_reducing_operations) \
     X(ss_select_operations) \

@@ -1,13 +1,13 @@
 #include "engine/plan/fetch.h"
 
-ss_plan *ss_plan_fetch(ss_query *query, const ss_plan *input, const ss_fetch *fetch)
+ss_plan *ss_plan_fetch(ss_query *query, const ss_plan *input, const ss_lookup *fetch)
 {
     if (!input)
         return NULL;
-    ss_fetch *copy = ss_new(&query->arena, ss_fetch);
+    ss_lookup *copy = ss_new(&query->arena, ss_lookup);
     *copy = *fetch;
     ss_plan *plan = ss_plan_new(query, SS_PLAN_FETCH, input);
-    plan->fetch = copy;
+    plan->lookup = copy;
     ss_join join = {.type = SS_JOIN_LEFT};
     ss_push(&query->arena, &join.left_keys, fetch->key);
     ss_push(&query->arena, &join.right_keys, ss_intern(query, fetch->field->name));
@@ -15,7 +15,8 @@ ss_plan *ss_plan_fetch(ss_query *query, const ss_plan *input, const ss_fetch *fe
     return plan;
 }
 
-const ss_plan *ss_plan_lookup(ss_query *query, const ss_fetch *fetch, ss_str filter, const ss_name *found_key)
+const ss_plan *ss_plan_lookup(ss_query *query, const ss_lookup *fetch, ss_str filter,
+                              const ss_name *found_key)
 {
     ss_scan scan = fetch->scan;
     scan.columns = ss_list_copy(scan.columns);

@@ -13,8 +13,9 @@
 
 typedef struct ss_plan ss_plan;
 typedef SS_LIST(const ss_plan *) ss_plans;
-typedef struct ss_fetch ss_fetch;
+typedef struct ss_lookup ss_lookup;
 typedef struct ss_group_sort ss_group_sort;
+typedef struct ss_worker_job ss_worker_job;
 
 #define SS_NO_LIMIT (-1)
 
@@ -40,6 +41,7 @@ typedef enum {
     SS_PLAN_EVAL,
     SS_PLAN_DRAIN,
     SS_PLAN_PARSE_CSV,
+    SS_PLAN_WORKERS,
 
     /* Only ss_plan_finish() makes these. */
     SS_PLAN_DOCUMENTS,
@@ -190,7 +192,8 @@ struct ss_plan {
         const char *checked_for; /* SS_PLAN_CHECK_ORDER: the function that needs the order */
         ss_order unique;
         const ss_group_sort *group_sort;
-        const ss_fetch *fetch;
+        const ss_lookup *lookup;
+        const ss_worker_job *worker_job;
         bool outermost;     /* SS_PLAN_EVAL: its rows are the answer */
         bool tab_separated; /* SS_PLAN_PARSE_CSV */
         ss_document_read documents;

@@ -3,7 +3,7 @@
 #include "engine/solr/read.h"
 
 /* What a key of a document means. The values from FIRST_SLOT on are columns. */
-enum { UNSEEN, IGNORED, EXCEPTION, FIRST_SLOT };
+enum { UNSEEN, IGNORED, EXCEPTION, END_OF_STREAM, FIRST_SLOT };
 
 typedef struct {
     ss_str key;
@@ -19,14 +19,14 @@ struct ss_document_reader {
     ss_answer answer;
     ss_javabin_list response, docs;
     SS_LIST(slot) slots; /* one for each of read->columns, then those that patterns matched */
-    int64_t found;       /* as /export promises */
+    int64_t found;       /* as /export promises; of a stream, the tuples up to its EOF once that is read */
     int64_t seen;        /* in this answer */
     bool in_answer, done;
 };
 
 const char *ss_documents_handler(const ss_document_read *read)
 {
-    return read->method == SS_READ_EXPORT ? "export" : "select";
+    return read->method == SS_READ_EXPORT ? "export" : read->method == SS_READ_STREAM ? "stream" : "select";
 }
 
 static ss_params page_params(ss_document_reader *reader, ss_str cursor_mark)
@@ -83,7 +83,8 @@ static bool begin_answer(ss_document_reader *reader)
     reader->in_answer = true;
     reader->found = -1;
     reader->seen = 0;
-    if (!ss_answer_seek(&reader->answer, &reader->page_arena, reader->fetch, "response"))
+    const char *part = reader->read->method == SS_READ_STREAM ? "result-set" : "response";
+    if (!ss_answer_seek(&reader->answer, &reader->page_arena, reader->fetch, part))
         return false;
     uint8_t tag = ss_javabin_byte(in);
     if (tag == SS_TAG_DOCUMENT_LIST) {
@@ -110,6 +111,8 @@ static bool end_answer(ss_document_reader *reader)
                                         (long long)reader->seen, (long long)reader->found)
                                  .data,
                              SS_STR(""));
+    if (read->method == SS_READ_STREAM && reader->seen != reader->found)
+        return ss_fetch_fail(reader->fetch, "did not end its stream", SS_STR(""));
     reader->done = read->method != SS_READ_CURSOR || reader->seen < read->rows;
     if (reader->done)
         return true;
@@ -144,8 +147,11 @@ static uint32_t meaning_of(ss_document_reader *reader, ss_str key)
     const slot *known = find_slot(reader, key);
     if (known)
         return FIRST_SLOT + (uint32_t)(known - reader->slots.items);
-    if (reader->read->method == SS_READ_EXPORT && ss_str_is(key, "EXCEPTION"))
+    bool is_stream = reader->read->method == SS_READ_STREAM;
+    if ((is_stream || reader->read->method == SS_READ_EXPORT) && ss_str_is(key, "EXCEPTION"))
         return EXCEPTION;
+    if (is_stream && ss_str_is(key, "EOF"))
+        return END_OF_STREAM;
     SS_EACH (pattern, reader->read->patterns) {
         const ss_name *name = ss_str_glob(*pattern, key) ? ss_intern(reader->query, key) : NULL;
         if (name && !is_named(reader->read, name)) {
@@ -192,6 +198,8 @@ static void read_field(ss_document_reader *reader, ss_builder *out, ss_javabin_k
         target->column[out->batch.rows] = value;
     } else if (meaning == EXCEPTION) {
         ss_fetch_fail(reader->fetch, "failed to answer", ss_value_text(&out->arena, &value));
+    } else if (meaning == END_OF_STREAM) {
+        reader->found = reader->seen + 1;
     }
 }
 
@@ -227,6 +235,8 @@ bool ss_documents_read(ss_document_reader *reader, ss_builder *out)
             out->max_rows = batch_rows(reader);
         begin_batch(reader, out);
         bool more = read_documents(reader, out);
+        if (reader->read->method == SS_READ_STREAM && reader->seen == reader->found && out->batch.rows)
+            out->batch.rows--;
         ss_tick(reader->query, (size_t)out->batch.rows * (1 + out->batch.width) / 2);
         if (ss_failed(reader->query) || (!more && !end_answer(reader)))
             return false;

@@ -16,6 +16,7 @@ typedef enum {
     SS_READ_EXPORT,
     SS_READ_PAGE,   /* one /select */
     SS_READ_CURSOR, /* /select, page after page */
+    SS_READ_STREAM, /* a worker's /stream */
 } ss_read_method;
 
 /* A value of each document, under the key that Solr's answer gives it. */

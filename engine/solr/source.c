@@ -92,12 +92,10 @@ static bool add_collection(const resolver *r, ss_str name)
         return fail_unknown(r, name);
     if (!collection->shards.count)
         return ss_fail_at(r->query, r->at, "%.*s has no active shard", SS_FMT(name));
-    SS_EACH (shard, collection->shards) {
-        if (!shard->replicas.count)
-            return ss_fail(r->query, "%.*s of %.*s has no active replica on a live node", SS_FMT(shard->name),
-                           SS_FMT(name));
+    if (!ss_check_readable(r->query, collection))
+        return false;
+    SS_EACH (shard, collection->shards)
         ss_push(arena, &r->source->shards, shard);
-    }
     ss_member member = {collection->shards.items, ss_get_schema(r->query, collection->shards.items, false)};
     if (!member.schema)
         return false;

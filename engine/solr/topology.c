@@ -128,9 +128,8 @@ static const ss_topology *read_topology(ss_arena *arena, ss_fetch *fetch, const 
     return topology;
 }
 
-static const void *load_topology(ss_arena *arena, const void *unused)
+const ss_topology *ss_ask_topology(ss_arena *arena)
 {
-    (void)unused;
     ss_arena scratch = {.query = arena->query};
     ss_params params = {0};
     ss_params_add(&scratch, &params, "action", SS_STR("CLUSTERSTATUS"));
@@ -141,6 +140,12 @@ static const void *load_topology(ss_arena *arena, const void *unused)
     ss_fetch_close(fetch);
     ss_arena_free(&scratch);
     return topology;
+}
+
+static const void *load_topology(ss_arena *arena, const void *unused)
+{
+    (void)unused;
+    return ss_ask_topology(arena);
 }
 
 const ss_topology *ss_get_topology(ss_query *query, bool current)
@@ -159,6 +164,15 @@ const ss_collection *ss_find_collection(const ss_topology *topology, ss_str name
         if (ss_str_equal(collection->name, name))
             return collection;
     return NULL;
+}
+
+bool ss_check_readable(ss_query *query, const ss_collection *collection)
+{
+    SS_EACH (shard, collection->shards)
+        if (!shard->replicas.count)
+            return ss_fail(query, "%.*s of %.*s has no active replica on a live node", SS_FMT(shard->name),
+                           SS_FMT(shard->collection));
+    return true;
 }
 
 const ss_str *ss_find_alias(const ss_topology *topology, ss_str name)

@@ -18,6 +18,12 @@ typedef struct {
 /* With `current`, as it was no earlier than when the query began. NULL on failure. */
 const ss_topology *ss_get_topology(ss_query *query, bool current);
 
+/* As it is now, in `arena`. NULL on failure. */
+const ss_topology *ss_ask_topology(ss_arena *arena);
+
+/* Fails if one of its shards has no replica to read. */
+bool ss_check_readable(ss_query *query, const ss_collection *collection);
+
 const ss_collection *ss_find_collection(const ss_topology *topology, ss_str name);
 const ss_str *ss_find_alias(const ss_topology *topology, ss_str name);
 
