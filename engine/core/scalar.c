@@ -22,15 +22,17 @@ const ss_scalar *ss_scalar_call(ss_query *query, const ss_function *function, ss
                                 ss_params options, ss_position position)
 {
     const ss_doc *doc = &function->doc;
-    if (args.count < function->min_args || args.count > function->max_args) {
-        bool few = args.count < function->min_args;
+    bool names_args = function->flags & SS_NAMES_ARGS;
+    size_t count = args.count - (names_args ? options.count : 0);
+    if (count < function->min_args || count > function->max_args) {
+        bool few = count < function->min_args;
         uint32_t bound = few ? function->min_args : function->max_args;
         const char *side = function->min_args == function->max_args ? "" : few ? "at least " : "at most ";
         return ss_fail_at(query, position, "%s: takes %s%u argument%s, found %zu; write %s", doc->name, side,
-                          bound, bound == 1 ? "" : "s", args.count, doc->signature);
+                          bound, bound == 1 ? "" : "s", count, doc->signature);
     }
     SS_EACH (option, options)
-        if (!function->options || !ss_str_among(option->name, function->options))
+        if (!names_args && (!function->options || !ss_str_among(option->name, function->options)))
             return ss_fail_at(query, position, "%s: has no parameter \"%.*s\"; write %s", doc->name,
                               SS_BRIEF(option->name), doc->signature);
     return keep(query, (ss_scalar){

@@ -63,6 +63,23 @@ bool ss_arg_matrix(ss_call *call, const ss_value *args, size_t index, unsigned r
     return true;
 }
 
+bool ss_arg_grid(ss_call *call, const ss_value *args, size_t index, ss_grid *grid)
+{
+    const ss_matrix *matrix = ss_as_matrix(&args[index]);
+    ss_numbers row = {0};
+    if (!matrix && !ss_arg_numbers(call, args, index, 0, SS_ANY_NUMBERS, &row))
+        return false;
+    *grid = matrix ? (ss_grid){matrix, matrix->rows, matrix->columns, matrix->cells}
+                   : (ss_grid){NULL, 1, row.count, row.items};
+    return true;
+}
+
+double *ss_result_grid(ss_call *call, const ss_grid *model, ss_value *result)
+{
+    return model->matrix ? ss_result_matrix(call, model->rows, model->columns, result)->cells
+                         : ss_result_vector(call, model->columns, result);
+}
+
 void ss_matrix_transpose_to(ss_query *query, const ss_matrix *matrix, double *to)
 {
     for (size_t top = 0; top < matrix->rows; top += TILE) {

@@ -36,6 +36,19 @@ static inline ss_numbers ss_matrix_cells(const ss_matrix *matrix)
     return (ss_numbers){matrix->cells, matrix->rows * matrix->columns};
 }
 
+/* An argument that may be a matrix or a vector, which counts as one row. */
+typedef struct {
+    const ss_matrix *matrix; /* NULL for a vector */
+    size_t rows;
+    size_t columns;
+    const double *cells;
+} ss_grid;
+
+bool ss_arg_grid(ss_call *call, const ss_value *args, size_t index, ss_grid *grid);
+
+/* Makes *result a vector, or a matrix without labels, of the same shape, for the caller to fill. */
+double *ss_result_grid(ss_call *call, const ss_grid *model, ss_value *result);
+
 /* Writes the cells column by column to `to`. */
 void ss_matrix_transpose_to(ss_query *query, const ss_matrix *matrix, double *to);
 

@@ -36,6 +36,35 @@ double *ss_result_vector(ss_call *call, size_t count, ss_value *result)
     return items;
 }
 
+double *ss_result_whole_vector(ss_call *call, size_t count, ss_value *result)
+{
+    double *items = ss_result_vector(call, count, result);
+    result->flags = SS_WHOLE;
+    return items;
+}
+
+bool ss_arg_list(ss_call *call, const ss_value *args, size_t index, ss_value *list)
+{
+    *list = ss_plain(call, &args[index]);
+    return list->type == SS_VECTOR || args[index].type == SS_ARRAY ||
+           ss_call_expected(call, index, "an array", &args[index]);
+}
+
+bool ss_arg_count(ss_call *call, const ss_value *args, size_t index, size_t limit, size_t *count)
+{
+    double number = 0;
+    if (index >= call->arg_count)
+        return true;
+    if (!ss_arg_number(call, args, index, &number))
+        return false;
+    if (!(number >= 0))
+        return ss_call_expected(call, index, "0 or more", &args[index]);
+    if (number >= (double)limit)
+        return ss_call_expected(call, index, ss_sprintf(call->arena, "less than %zu", limit).data, &args[index]);
+    *count = (size_t)number;
+    return true;
+}
+
 static bool pack(ss_call *call, const ss_value *array, size_t index, unsigned rules, ss_numbers *numbers)
 {
     double *items = ss_new_numbers(call->arena, array->len);

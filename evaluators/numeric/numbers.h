@@ -33,12 +33,24 @@ bool ss_arg_numbers(ss_call *call, const ss_value *args, size_t index, size_t le
 bool ss_arg_pairs(ss_call *call, const ss_value *args, size_t index, size_t least, unsigned rules,
                   ss_numbers *x, ss_numbers *y);
 
+/* An array of anything, or an object that reads as a vector. */
+bool ss_arg_list(ss_call *call, const ss_value *args, size_t index, ss_value *list);
+
+/* A size or an index, from 0 to below `limit`. As in Solr a fraction is cut off, so div(n, 2) serves. */
+bool ss_arg_count(ss_call *call, const ss_value *args, size_t index, size_t limit, size_t *count);
+
+/* Every whole number below this is a double. */
+#define SS_EXACT_LIMIT (INT64_C(1) << 53)
+
 /* Not cleared. In call->arena they last as a result must; an object's belong in the query's arena. */
 double *ss_new_numbers(ss_arena *arena, size_t count);
 double *ss_copy_numbers(ss_arena *arena, ss_numbers numbers);
 
 /* Makes *result a vector of `count` numbers, for the caller to fill. */
 double *ss_result_vector(ss_call *call, size_t count, ss_value *result);
+
+/* The same for whole numbers, which are written as longs. */
+double *ss_result_whole_vector(ss_call *call, size_t count, ss_value *result);
 
 /* ss_tuple_of(call->arena, {"N", ss_int(n)}, {"mean", ss_double(mean)}) */
 #define ss_tuple_of(arena, ...)                                                                              \

@@ -16,6 +16,7 @@ typedef struct {
     sort_key *spare_keys;
     uint32_t *indexes; /* move with the keys; may be NULL */
     uint32_t *spare_indexes;
+    size_t first, last; /* the places that matter */
 } sorter;
 
 static uint64_t key_of(double number)
@@ -89,11 +90,14 @@ static void sort_range(const sorter *s, size_t from, size_t to)
     /* One insertion sort finishes a whole run of small buckets. */
     size_t run = from;
     for (size_t bucket = 0, start = from; bucket < buckets; start = from + ends[bucket++]) {
-        if (from + ends[bucket] - start <= FEW)
+        size_t end = from + ends[bucket];
+        bool matters = end > s->first && start <= s->last;
+        if (matters && end - start <= FEW)
             continue;
         insertion_sort(s, run, start);
-        run = from + ends[bucket];
-        sort_range(s, start, run);
+        run = end;
+        if (matters)
+            sort_range(s, start, end);
     }
     insertion_sort(s, run, to);
 }
@@ -111,14 +115,19 @@ static void sort_keys(sorter s, size_t count)
     ss_free(s.query, s.spare_keys);
 }
 
-void ss_sort_numbers(ss_query *query, double *items, size_t count)
+void ss_sort_numbers_between(ss_query *query, double *items, size_t count, size_t first, size_t last)
 {
     sort_key *keys = (sort_key *)items;
     SS_TICKING (query, i, count)
         keys[i] = key_of(items[i]);
-    sort_keys((sorter){.query = query, .keys = keys}, count);
+    sort_keys((sorter){.query = query, .keys = keys, .first = first, .last = last}, count);
     SS_TICKING (query, i, count)
         keys[i] ^= keys[i] & SIGN ? SIGN : UINT64_MAX;
+}
+
+void ss_sort_numbers(ss_query *query, double *items, size_t count)
+{
+    ss_sort_numbers_between(query, items, count, 0, count);
 }
 
 uint32_t *ss_order_of_numbers(ss_query *query, ss_numbers numbers)
@@ -126,10 +135,49 @@ uint32_t *ss_order_of_numbers(ss_query *query, ss_numbers numbers)
     uint32_t *order = ss_alloc(query, numbers.count, sizeof *order);
     sort_key *keys = ss_alloc(query, numbers.count, sizeof *keys);
     SS_TICKING (query, i, numbers.count) {
-        keys[i] = key_of(numbers.items[i]);
+        keys[i] = key_of(numbers.items[i] + 0.0); /* -0.0 ties with 0.0 */
         order[i] = (uint32_t)i;
     }
-    sort_keys((sorter){.query = query, .keys = keys, .indexes = order}, numbers.count);
+    sort_keys((sorter){.query = query, .keys = keys, .indexes = order, .last = numbers.count}, numbers.count);
     ss_free(query, keys);
     return order;
+}
+
+void ss_rank_numbers(ss_query *query, ss_numbers numbers, double *ranks)
+{
+    uint32_t *order = ss_order_of_numbers(query, numbers);
+    size_t start = 0;
+    SS_TICKING (query, i, numbers.count) {
+        double number = numbers.items[order[i]];
+        if (i + 1 < numbers.count && numbers.items[order[i + 1]] == number)
+            continue;
+        double rank = isnan(number) ? NAN : (double)(start + i + 2) / 2;
+        SS_TICKING (query, tied, i + 1 - start)
+            ranks[order[start + tied]] = rank;
+        start = i + 1;
+    }
+    ss_free(query, order);
+}
+
+static void merge_sort(ss_query *query, ss_value *items, size_t count, ss_value *spare)
+{
+    size_t half = count / 2;
+    if (!half)
+        return;
+    merge_sort(query, items, half, spare);
+    merge_sort(query, items + half, count - half, spare);
+    SS_TICKING (query, i, half)
+        spare[i] = items[i];
+    for (size_t left = 0, right = half, to = 0; left < half; to++) {
+        bool from_right = right < count && ss_value_compare(&items[right], &spare[left]) < 0;
+        items[to] = from_right ? items[right++] : spare[left++];
+        ss_tick(query, 1 + items[to].len / 16);
+    }
+}
+
+void ss_sort_values(ss_query *query, ss_value *items, size_t count)
+{
+    ss_value *spare = ss_alloc(query, count / 2, sizeof *spare);
+    merge_sort(query, items, count, spare);
+    ss_free(query, spare);
 }
