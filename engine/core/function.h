@@ -47,9 +47,6 @@ typedef enum {
     SS_MAPS_ARRAYS = 2,  /* a list as the first argument gives the array of the results for its items */
     SS_VOLATILE = 4,     /* the same arguments may give another result */
     SS_TAKES_TABLES = 8, /* a stream in a variable arrives as a table, not as tuples: see table.h */
-    SS_STRICT = 1,      /* a null argument gives null, without a call */
-    SS_MAPS_ARRAYS = 2, /* a list as the first argument gives the array of the results for its items */
-    SS_VOLATILE = 4,    /* the same arguments may give another result */
     /* Each name=expression becomes an argument after those without a name, and an option of that name. */
     SS_NAMES_ARGS = 1 << 8,
 } ss_function_flag;
