@@ -6,6 +6,17 @@
 // clang-format off
 #define EVALUATOR_FAMILIES(X) \
     X(ss_variable_family) \
+    X(ss_array_family) \
+    X(ss_sequence_family) \
+    X(ss_vector_family) \
+    X(ss_matrix_family) \
+    X(ss_summary_family) \
+    X(ss_correlation_family) \
+    X(ss_hypothesis_family) \
+    X(ss_continuous_family) \
+    X(ss_discrete_family) \
+    X(ss_observed_family) \
+    X(ss_sampling_family) \
     /* end */
 
 /* Scalar functions of SQL. */
@@ -18,8 +29,10 @@
 
 EVALUATOR_FAMILIES(DECLARE)
 SQL_FAMILIES(DECLARE)
+DECLARE(ss_plot_family)
 
 const ss_library ss_standard_library = {
     .evaluators = (const ss_family *const[]){EVALUATOR_FAMILIES(ADDRESS) NULL},
     .sql = (const ss_family *const[]){SQL_FAMILIES(ADDRESS) NULL},
+    .layouts = (const ss_family *const[]){&ss_plot_family, NULL},
 };

@@ -90,10 +90,11 @@ typedef struct {
     size_t count;
 } ss_family;
 
-/* Both lists end with NULL. */
+/* The lists end with NULL. */
 struct ss_library {
     const ss_family *const *evaluators;
     const ss_family *const *sql;
+    const ss_family *const *layouts; /* what plot() and zplot() call */
 };
 
 /* NULL if there is none. */

@@ -118,6 +118,14 @@ static void append(ss_query *query, column *held, const ss_value *values, uint32
     ss_tick(query, count);
 }
 
+static column *add_column(ss_table *table, column added)
+{
+    if (table->columns.count == SS_MAX_COLUMNS)
+        ss_abort(table->query, "a stream may have at most %d fields", SS_MAX_COLUMNS);
+    ss_push(&table->query->arena, &table->columns, added);
+    return &table->columns.items[table->columns.count - 1];
+}
+
 void ss_table_add(ss_table *table, const ss_batch *batch)
 {
     ss_query *query = table->query;
@@ -129,16 +137,29 @@ void ss_table_add(ss_table *table, const ss_batch *batch)
             continue;
         column *held = find_column(table, batch->names[i]);
         if (!held) {
-            if (table->columns.count == SS_MAX_COLUMNS)
-                ss_abort(query, "a stream may have at most %d fields", SS_MAX_COLUMNS);
             ss_type packed = ss_is_number(values) && !table->rows ? values->type : SS_NULL;
-            ss_push(&query->arena, &table->columns, (column){.name = batch->names[i], .packed = packed});
-            held = &table->columns.items[table->columns.count - 1];
+            held = add_column(table, (column){.name = batch->names[i], .packed = packed});
         }
         pad_with_nulls(query, held, table->rows);
         append(query, held, values, batch->rows);
     }
     table->rows += batch->rows;
+}
+
+bool ss_table_lend(ss_table *table, const ss_name *name, ss_value list)
+{
+    if (find_column(table, name))
+        return false;
+    column lent = {.name = name, .rows = list.len};
+    if (list.type == SS_VECTOR) {
+        lent.packed = list.flags & SS_WHOLE ? SS_INT : SS_DOUBLE;
+        lent.numbers = (double *)list.numbers;
+    } else {
+        lent.values = (ss_value *)list.items;
+    }
+    add_column(table, lent);
+    table->rows = list.len;
+    return true;
 }
 
 ss_value ss_table_value(ss_table *table)

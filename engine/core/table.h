@@ -14,6 +14,9 @@ ss_table *ss_table_create(ss_query *query);
 /* Copies the rows. */
 void ss_table_add(ss_table *table, const ss_batch *batch);
 
+/* Instead of rows: a whole column, borrowed, and as long as any other. False if the name is taken. */
+bool ss_table_lend(ss_table *table, const ss_name *name, ss_value list);
+
 /* No row may be added after this. */
 ss_value ss_table_value(ss_table *table);
 

@@ -143,6 +143,7 @@ const ss_scalar *ss_take_scalar(ss_binding *call);
 
 /* Of an evaluator's call, a literal or a field. Its alias and name are the caller's business. */
 const ss_scalar *ss_bind_scalar(ss_query *query, const ss_node *node);
+const ss_scalar *ss_bind_call(ss_query *query, const ss_node *node, const ss_function *function);
 bool ss_node_is_evaluator(ss_query *query, const ss_node *node);
 
 /* What unquoted text spells: a number, true, false or null. Any other text is a string. */

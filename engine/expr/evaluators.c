@@ -38,15 +38,13 @@ static const ss_name *column_of_call(ss_query *query, const ss_node *node)
                           ss_node_is_stream(node) ? "a value (let() makes one of a stream)" : "a value");
 }
 
-static const ss_scalar *bind_call(ss_query *query, const ss_node *node, const ss_function *function);
-
 /* With `as_word`, what would name a column stands for its own text. */
 static const ss_scalar *bind_operand(ss_query *query, const ss_node *node, bool as_word)
 {
     ss_tick(query, 4);
     const ss_function *function = find_evaluator(query, node);
     if (function)
-        return bind_call(query, node, function);
+        return ss_bind_call(query, node, function);
     if (node->kind == SS_NODE_STRING)
         return ss_scalar_constant(query, ss_string(node->text));
     ss_value literal = node->kind == SS_NODE_WORD ? ss_literal(node->text) : ss_string(node->text);
@@ -59,7 +57,7 @@ static const ss_scalar *bind_operand(ss_query *query, const ss_node *node, bool 
     return as_word ? ss_scalar_constant(query, ss_string(name->text)) : ss_scalar_column(query, name);
 }
 
-static const ss_scalar *bind_call(ss_query *query, const ss_node *node, const ss_function *function)
+const ss_scalar *ss_bind_call(ss_query *query, const ss_node *node, const ss_function *function)
 {
     ss_scalars args = {0};
     ss_params options = {0};
@@ -75,6 +73,14 @@ static const ss_scalar *bind_call(ss_query *query, const ss_node *node, const ss
         }
         bool as_word = args.count < 32 && (function->word_args >> args.count & 1);
         const ss_scalar *operand = bind_operand(query, arg, as_word);
+        if (!operand)
+            return NULL;
+        ss_push(&query->arena, &args, operand);
+    }
+    SS_EACH (item, node->args) {
+        if (!(*item)->name.len || !(function->flags & SS_NAMES_ARGS))
+            continue;
+        const ss_scalar *operand = bind_operand(query, *item, false);
         if (!operand)
             return NULL;
         ss_push(&query->arena, &args, operand);

@@ -22,6 +22,7 @@
     X(ss_select_operations) \
     X(ss_literal_streams) \
     X(ss_variable_streams) \
+    X(ss_plot_streams) \
     /* end */
 // clang-format on
 

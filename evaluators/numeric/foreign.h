@@ -22,6 +22,13 @@ bool ss_compute_with_blas(ss_call *call, double nanoseconds, void (*work)(void *
 /* Floating-point operations in a nanosecond, for estimates, in blocked routines such as dgemm. */
 #define SS_BLAS_SPEED 10.0
 
+/* The nanoseconds for a product of an m x k and a k x n matrix. Thin ones are bound by memory. */
+static inline double ss_product_cost(size_t m, size_t k, size_t n)
+{
+    double rows = (double)m, inner = (double)k, columns = (double)n;
+    return 2 * rows * inner * columns / SS_BLAS_SPEED + rows * inner + inner * columns + rows * columns;
+}
+
 /*
  * An object that a library allocates:
  *

@@ -50,6 +50,20 @@ bool ss_arg_list(ss_call *call, const ss_value *args, size_t index, ss_value *li
            ss_call_expected(call, index, "an array", &args[index]);
 }
 
+bool ss_arg_tuples(ss_call *call, const ss_value *args, size_t index, ss_value *tuples)
+{
+    *tuples = args[index];
+    if (!ss_is_list(tuples))
+        return ss_call_expected(call, index, "an array of tuples", tuples);
+    SS_TICKING (call->query, i, tuples->len) {
+        ss_value item = ss_item(tuples, i);
+        if (item.type != SS_TUPLE)
+            return ss_call_fail(call, "argument %zu must hold only tuples, found %s at index %zu", index + 1,
+                                ss_value_describe(call->query, &item), i);
+    }
+    return true;
+}
+
 bool ss_arg_count(ss_call *call, const ss_value *args, size_t index, size_t limit, size_t *count)
 {
     double number = 0;

@@ -36,6 +36,9 @@ bool ss_arg_pairs(ss_call *call, const ss_value *args, size_t index, size_t leas
 /* An array of anything, or an object that reads as a vector. */
 bool ss_arg_list(ss_call *call, const ss_value *args, size_t index, ss_value *list);
 
+/* An array of tuples, such as a stream in a variable. */
+bool ss_arg_tuples(ss_call *call, const ss_value *args, size_t index, ss_value *tuples);
+
 /* A size or an index, from 0 to below `limit`. As in Solr a fraction is cut off, so div(n, 2) serves. */
 bool ss_arg_count(ss_call *call, const ss_value *args, size_t index, size_t limit, size_t *count);
 
