@@ -5,6 +5,12 @@
 /* Evaluators of streaming expressions. Each line names an ss_family that another file defines. */
 // clang-format off
 #define EVALUATOR_FAMILIES(X) \
+    X(ss_arithmetic_family) \
+    X(ss_elementary_family) \
+    X(ss_comparison_family) \
+    X(ss_logic_family) \
+    X(ss_text_family) \
+    X(ss_date_family) \
     X(ss_variable_family) \
     X(ss_array_family) \
     X(ss_sequence_family) \
