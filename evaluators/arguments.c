@@ -2,6 +2,7 @@
 
 #include "engine/core/date.h"
 #include "engine/core/number.h"
+#include "engine/core/table.h"
 
 #include <inttypes.h>
 
@@ -49,6 +50,37 @@ bool ss_arg_number(ss_call *call, const ss_value *args, size_t index, double *nu
     if (!ss_arg_numeric(call, args, index, &found))
         return false;
     *number = ss_as_double(&found);
+    return true;
+}
+
+const ss_object *ss_arg_object(ss_call *call, const ss_value *args, size_t index,
+                               const ss_object_class *class)
+{
+    const ss_object *object = ss_as_object(&args[index], class);
+    return object ? object : ss_call_expected(call, index, class->name, &args[index]);
+}
+
+bool ss_arg_column(ss_call *call, const ss_value *args, size_t index, ss_str field, ss_value *column)
+{
+    const ss_table *table = ss_as_table(&args[index]);
+    if (table) {
+        *column = ss_table_column(table, ss_intern(call->query, field));
+        return true;
+    }
+    ss_value list = args[index];
+    if (list.type == SS_OBJECT)
+        list = list.object->class->plain(list.object, call->arena);
+    if (!ss_is_list(&list))
+        return ss_call_expected(call, index, "an array of tuples", &args[index]);
+    ss_value *values = ss_new_array(call->arena, ss_value, list.len);
+    for (uint32_t i = 0; i < list.len; i++) {
+        ss_value item = ss_item(&list, i);
+        if (item.type != SS_TUPLE)
+            return ss_call_expected(call, index, "an array of tuples", &item);
+        values[i] = *ss_get_str(&item, field);
+        ss_tick(call->query, 1 + item.len);
+    }
+    *column = ss_array(values, list.len);
     return true;
 }
 

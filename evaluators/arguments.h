@@ -23,6 +23,11 @@ bool ss_arg_bool(ss_call *call, const ss_value *args, size_t index, bool *truth)
 bool ss_arg_string(ss_call *call, const ss_value *args, size_t index, ss_str *text);
 /* A date, ISO 8601 text, or whole milliseconds since 1970. */
 bool ss_arg_date(ss_call *call, const ss_value *args, size_t index, int64_t *milliseconds);
+/* These two need the argument. The first gives NULL on failure. */
+const ss_object *ss_arg_object(ss_call *call, const ss_value *args, size_t index,
+                               const ss_object_class *class);
+/* One field of a table, or of an array of tuples, as a list. */
+bool ss_arg_column(ss_call *call, const ss_value *args, size_t index, ss_str field, ss_value *column);
 
 /* Named parameters, which the function's `options` must list. If one is absent, the result keeps its value.
  */

@@ -23,6 +23,32 @@
     X(ss_discrete_family) \
     X(ss_observed_family) \
     X(ss_sampling_family) \
+    X(ss_regression_family) \
+    X(ss_prediction_family) \
+    X(ss_interpolation_family) \
+    X(ss_surface_family) \
+    X(ss_loess_family) \
+    X(ss_polynomial_family) \
+    X(ss_gaussian_family) \
+    X(ss_harmonic_family) \
+    X(ss_calculus_family) \
+    X(ss_moving_family) \
+    X(ss_spectrum_family) \
+    X(ss_distance_family) \
+    X(ss_neighbours_family) \
+    X(ss_kmeans_family) \
+    X(ss_dbscan_family) \
+    X(ss_clusters_family) \
+    X(ss_hull_family) \
+    X(ss_disk_family) \
+    X(ss_places_family) \
+    X(ss_analyze_family) \
+    X(ss_term_vectors_family) \
+    X(ss_arima_family) \
+    X(ss_stepwise_family) \
+    X(ss_smoothing_family) \
+    X(ss_forecast_family) \
+    X(ss_autocorrelation_family) \
     /* end */
 
 /* Scalar functions of SQL. */

@@ -1,5 +1,4 @@
 /* The evaluators that look into what variables hold: the columns of streams, and the keys of tuples. */
-#include "engine/core/table.h"
 #include "evaluators/arguments.h"
 
 static ss_value plain(ss_call *call, const ss_value *value)
@@ -9,25 +8,7 @@ static ss_value plain(ss_call *call, const ss_value *value)
 
 static bool column_of(ss_call *call, const ss_value *args, ss_value *result)
 {
-    ss_str name = ss_value_text(call->arena, &args[1]);
-    const ss_table *table = ss_as_table(&args[0]);
-    if (table) {
-        *result = ss_table_column(table, ss_intern(call->query, name));
-        return true;
-    }
-    ss_value list = plain(call, &args[0]);
-    if (!ss_is_list(&list))
-        return ss_call_expected(call, 0, "an array of tuples", &args[0]);
-    ss_value *values = ss_new_array(call->arena, ss_value, list.len);
-    for (uint32_t i = 0; i < list.len; i++) {
-        ss_value item = ss_item(&list, i);
-        if (item.type != SS_TUPLE)
-            return ss_call_expected(call, 0, "an array of tuples", &item);
-        values[i] = *ss_get_str(&item, name);
-        ss_tick(call->query, 1 + item.len);
-    }
-    *result = ss_array(values, list.len);
-    return true;
+    return ss_arg_column(call, args, 0, ss_value_text(call->arena, &args[1]), result);
 }
 
 /* let(t=tuple(...)) holds an array of one tuple, which stands for that tuple here. */

@@ -3,6 +3,7 @@
 
 #include "engine/core/batch.h"
 
+typedef struct ss_analyzer ss_analyzer;
 typedef struct ss_plan ss_plan;
 
 /* Is handed each batch of a stream, borrowed. False stops the stream. */
@@ -14,4 +15,10 @@ struct ss_services {
     const ss_plan *(*plan_sql)(ss_query *query, ss_str text);
     /* Finishes a plan and runs it. False if the query has failed. */
     bool (*run)(ss_query *query, const ss_plan *plan, ss_batch_consumer *consume, void *context);
+    /*
+     * Replaces each string with the array of the terms that `field`, of the request's collection, would index
+     * for it. *analyzer, NULL at first, remembers what Solr has said; the terms last until its next use.
+     */
+    bool (*analyze)(ss_arena *arena, ss_analyzer **analyzer, ss_str field, ss_position at, ss_value *texts,
+                    size_t count);
 };

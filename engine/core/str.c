@@ -47,6 +47,14 @@ ss_str ss_str_trim(ss_str s)
     return s;
 }
 
+size_t ss_str_utf16_length(ss_str s)
+{
+    size_t length = 0;
+    for (size_t i = 0; i < s.len; i++)
+        length += !is_continuation(s.data[i]) + ((unsigned char)s.data[i] >= 0xF0);
+    return length;
+}
+
 ss_str ss_str_clip(ss_str s, size_t limit)
 {
     if (s.len <= limit)

@@ -67,6 +67,9 @@ bool ss_str_starts(ss_str s, const char *prefix);
 bool ss_str_has(ss_str s, char c);
 ss_str ss_str_trim(ss_str s);
 
+/* Its length as Java, and so Solr, counts it. */
+size_t ss_str_utf16_length(ss_str s);
+
 /* At most `limit` bytes, cut between UTF-8 characters. */
 ss_str ss_str_clip(ss_str s, size_t limit);
 

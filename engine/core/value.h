@@ -59,6 +59,12 @@ struct ss_object {
 typedef SS_LIST(ss_value) ss_values;
 typedef SS_LIST(ss_entry) ss_entries;
 
+/* For static tables. */
+#define SS_STRING_CONSTANT(literal)                                                                          \
+    {                                                                                                        \
+        .type = SS_STRING, .len = sizeof(literal) - 1, .text = "" literal                                    \
+    }
+
 #define SS_NULL_VALUE ((ss_value){.type = SS_NULL})
 
 static inline ss_value ss_bool(bool truth)
@@ -104,6 +110,12 @@ static inline ss_value ss_tuple(const ss_entry *entries, size_t count)
 static inline ss_value ss_object_value(const ss_object *object)
 {
     return (ss_value){.type = SS_OBJECT, .object = object};
+}
+
+/* NULL unless the value is an object of this class. */
+static inline const ss_object *ss_as_object(const ss_value *value, const ss_object_class *class)
+{
+    return value->type == SS_OBJECT && value->object->class == class ? value->object : NULL;
 }
 
 static inline bool ss_is_number(const ss_value *value)

@@ -26,8 +26,19 @@ const ss_value *ss_ask_shards(ss_arena *arena, const ss_shards *shards, const ch
     return ss_failed(arena->query) ? NULL : answers;
 }
 
+const ss_value *ss_ask_many(ss_arena *arena, const ss_shard *shard, const char *handler,
+                            const ss_params *requests, size_t count)
+{
+    ss_fetch **fetches = ss_new_array(arena, ss_fetch *, count);
+    ss_value *answers = ss_new_array(arena, ss_value, count);
+    for (size_t i = 0; i < count; i++)
+        fetches[i] = ss_fetch_open(arena->query, shard, handler, &requests[i]);
+    for (size_t i = 0; i < count; i++)
+        receive(arena, fetches[i], &answers[i]);
+    return ss_failed(arena->query) ? NULL : answers;
+}
+
 const ss_value *ss_ask(ss_arena *arena, const ss_shard *shard, const char *handler, const ss_params *params)
 {
-    ss_value *answer = ss_new(arena, ss_value);
-    return receive(arena, ss_fetch_open(arena->query, shard, handler, params), answer) ? answer : NULL;
+    return ss_ask_many(arena, shard, handler, params, 1);
 }

@@ -13,3 +13,7 @@ const ss_value *ss_ask_shards(ss_arena *arena, const ss_shards *shards, const ch
 
 /* Asks one shard. A NULL shard is any seed server, and `handler` is then a path under /solr/. */
 const ss_value *ss_ask(ss_arena *arena, const ss_shard *shard, const char *handler, const ss_params *params);
+
+/* Asks one shard several things at once. */
+const ss_value *ss_ask_many(ss_arena *arena, const ss_shard *shard, const char *handler,
+                            const ss_params *requests, size_t count);
