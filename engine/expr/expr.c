@@ -1,11 +1,15 @@
 #include "engine/expr/expr.h"
 
 #include "engine/expr/bind.h"
+#include "engine/expr/explain.h"
 
 bool ss_expr_statement(ss_query *query, ss_str text, ss_statement *statement)
 {
     const ss_node *root = ss_parse_expression(query, text);
     *statement = (ss_statement){.plan = ss_bind_stream(query, root, (ss_scope){.outermost = true})};
+    const ss_str *explain = ss_params_get(&query->params, "explain");
+    if (statement->plan && explain && ss_str_is_nocase(*explain, "true"))
+        statement->explanation = ss_explain_expression(query, root);
     return statement->plan;
 }
 

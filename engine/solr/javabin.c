@@ -1,7 +1,5 @@
 #include "engine/solr/javabin.h"
 
-enum { VERSION = 2 };
-
 bool ss_javabin_fail(ss_javabin *in)
 {
     in->at = in->end;
@@ -35,7 +33,7 @@ bool ss_javabin_begin(ss_javabin *in, ss_query *query, ss_fetch *fetch)
     in->arena.query = query;
     ss_arena_reset(&in->arena);
     *in = (ss_javabin){.fetch = fetch, .arena = in->arena};
-    return ss_javabin_byte(in) == VERSION || ss_javabin_fail(in);
+    return ss_javabin_byte(in) == SS_JAVABIN_VERSION || ss_javabin_fail(in);
 }
 
 bool ss_javabin_end(ss_javabin *in)
