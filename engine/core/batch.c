@@ -117,12 +117,17 @@ void ss_builder_borrow(ss_builder *builder, const ss_name *name, const ss_value 
     builder->batch.columns[slot] = column;
 }
 
-void ss_builder_view(ss_builder *builder, const ss_batch *source)
+void ss_builder_slice(ss_builder *builder, const ss_batch *source, uint32_t from, uint32_t to)
 {
     ss_builder_reset(builder);
     for (uint32_t i = 0; i < source->width; i++)
-        append_slot(builder, source->names[i], source->columns[i]);
-    builder->batch.rows = source->rows;
+        append_slot(builder, source->names[i], source->columns[i] + from);
+    builder->batch.rows = to - from;
+}
+
+void ss_builder_view(ss_builder *builder, const ss_batch *source)
+{
+    ss_builder_slice(builder, source, 0, source->rows);
 }
 
 void ss_builder_gather(ss_builder *builder, const ss_batch *source, const uint16_t *index, uint32_t count)

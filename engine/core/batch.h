@@ -66,6 +66,9 @@ void ss_builder_borrow(ss_builder *builder, const ss_name *name, const ss_value 
 /* Begins a batch with the rows and columns of `source`, borrowed. */
 void ss_builder_view(ss_builder *builder, const ss_batch *source);
 
+/* The same with the rows in [from, to) only. */
+void ss_builder_slice(ss_builder *builder, const ss_batch *source, uint32_t from, uint32_t to);
+
 /* Begins a batch with these rows of `source`, which may repeat. Their strings stay borrowed. */
 void ss_builder_gather(ss_builder *builder, const ss_batch *source, const uint16_t *index, uint32_t count);
 

@@ -66,6 +66,7 @@ struct ss_query {
     ss_host *host;
     ss_task *task;
     ss_job job;
+    uint64_t spilled; /* bytes now in temporary files */
     ss_name_table *names;
     ss_cleanup *cleanups;
     ss_fetch *fetches; /* the open ones */

@@ -1,17 +1,16 @@
 #include "engine/exec/operator.h"
 
-extern const ss_op_class ss_aggregate_op, ss_buckets_op, ss_concat_op, ss_documents_op, ss_fallback_op,
-    ss_filter_op, ss_hash_join_op, ss_limit_op, ss_merge_op, ss_project_op, ss_sort_op, ss_unnest_op,
-    ss_values_op;
+extern const ss_op_class ss_aggregate_op, ss_shard_op, ss_concat_op, ss_fallback_op, ss_filter_op,
+    ss_hash_join_op, ss_limit_op, ss_merge_op, ss_project_op, ss_sort_op, ss_unnest_op, ss_values_op;
 extern const ss_op_class ss_check_order_op, ss_drain_op, ss_eval_op, ss_fetch_op, ss_merge_join_op,
     ss_parse_csv_op, ss_sort_groups_op, ss_unique_op, ss_workers_op;
 extern const ss_op_class ss_let_op, ss_tuple_op;
 
 static const ss_op_class *const classes[SS_PLAN_KINDS] = {
     [SS_PLAN_AGGREGATE] = &ss_aggregate_op,
-    [SS_PLAN_BUCKETS] = &ss_buckets_op,
+    [SS_PLAN_BUCKETS] = &ss_shard_op,
     [SS_PLAN_CONCAT] = &ss_concat_op,
-    [SS_PLAN_DOCUMENTS] = &ss_documents_op,
+    [SS_PLAN_DOCUMENTS] = &ss_shard_op,
     [SS_PLAN_FALLBACK] = &ss_fallback_op,
     [SS_PLAN_FILTER] = &ss_filter_op,
     [SS_PLAN_HASH_JOIN] = &ss_hash_join_op,

@@ -3,13 +3,19 @@
 
 #include "engine/core/batch.h"
 
-typedef struct ss_packed_row ss_packed_row;
+/* Unaligned, and with no pointer but to objects, so that its bytes can be moved or written to a file. */
+typedef struct __attribute__((packed)) ss_packed_row {
+    uint32_t size; /* of all of it */
+    uint32_t head_size;
+    char bytes[];
+} ss_packed_row;
 
 typedef struct {
     ss_arena arena;
     ss_names names; /* every column seen so far */
     const ss_value **columns;
     size_t column_capacity;
+    ss_buffer scratch;
 } ss_rowstore;
 
 void ss_rowstore_init(ss_rowstore *store, ss_query *query);
@@ -27,7 +33,10 @@ const ss_packed_row *ss_rowstore_add(ss_rowstore *store, uint32_t row, ss_str he
 /* Moves a row to `arena`, which must then replace the store's. */
 const ss_packed_row *ss_packed_row_move(const ss_packed_row *row, ss_arena *arena);
 
-ss_str ss_packed_row_head(const ss_packed_row *row);
+static inline ss_str ss_packed_row_head(const ss_packed_row *row)
+{
+    return (ss_str){row->bytes, row->head_size};
+}
 
 /*
  * Writes the values of `count` rows over the first rows of `out`, which must have that many. A NULL row,

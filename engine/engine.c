@@ -1,0 +1,186 @@
+/* A session: takes a request through a front end, the planner and the operators to its answer. */
+#include "engine/engine.h"
+
+#include "engine/core/services.h"
+#include "engine/exec/operator.h"
+#include "engine/exec/response.h"
+#include "engine/expr/expr.h"
+#include "engine/plan/explain.h"
+#include "engine/solr/fetch.h"
+#include "engine/solr/query/search.h"
+#include "engine/sql/sql.h"
+
+#include <stdlib.h>
+
+struct ss_session {
+    ss_query query;
+    ss_request request;
+    ss_response response;
+    bool is_ending;
+};
+
+typedef struct {
+    const char *name;
+    const char *parameter; /* that holds the query's text */
+    bool (*read)(ss_query *query, ss_str text, ss_statement *statement);
+} handler;
+
+static const handler handlers[] = {
+    {"stream", "expr", ss_expr_statement},
+    {"sql", "stmt", ss_sql_statement},
+};
+
+static bool run_plan(ss_query *query, const ss_plan *plan, ss_batch_consumer *consume, void *context)
+{
+    ss_op *op = ss_op_open(query, ss_plan_finish(query, plan));
+    for (const ss_batch *batch; op && (batch = ss_op_next(op)) && consume(context, batch);)
+        ;
+    ss_op_close(op);
+    return !ss_failed(query);
+}
+
+static const ss_services services = {
+    .plan_expression = ss_expr_plan, .plan_sql = ss_sql_plan, .run = run_plan};
+
+static const handler *find_handler(ss_query *query, ss_str name)
+{
+    ss_nearest nearest = {.wrong = name};
+    for (const handler *each = handlers; each < handlers + SS_COUNT(handlers); each++) {
+        if (ss_str_is(name, each->name))
+            return each;
+        ss_nearest_offer(&nearest, ss_str_of(each->name));
+    }
+    return ss_refuse(query, SS_NOT_FOUND, SS_NOWHERE, "unknown handler \"%.*s\"%s", SS_BRIEF(name),
+                     ss_nearest_hint(query, &nearest));
+}
+
+/* Other parameters are ignored, as clients expect. These would have sent Solr somewhere else. */
+static bool check_destinations(ss_query *query)
+{
+    SS_EACH (param, query->params) {
+        if (ss_str_is(param->name, "collection") && !ss_str_equal(param->value, query->collection))
+            return ss_fail(query,
+                           "the parameter \"collection\" is not allowed: name the collection in the path");
+        if (!ss_check_names_no_host(query,
+                                    &(ss_source_param){.name = param->name, .value = {.text = param->value}}))
+            return false;
+    }
+    return true;
+}
+
+static bool read_request(ss_session *session)
+{
+    ss_query *query = &session->query;
+    const ss_request *request = &session->request;
+    ss_response *response = &session->response;
+    if (request->refusal_status)
+        return ss_refuse(query, request->refusal_status, SS_NOWHERE, "%.*s", SS_FMT(request->refusal));
+    if (!ss_params_decode(&query->arena, &query->params, request->arguments) ||
+        !ss_params_decode(&query->arena, &query->params, request->form))
+        return false;
+    const ss_str *wt = ss_params_get(&query->params, "wt");
+    const ss_format *format = wt ? ss_find_format(query, *wt) : response->format;
+    if (!format)
+        return false;
+    response->format = format;
+    return ss_params_flag(query, &query->params, "indent", &response->writer.indent) &&
+           ss_params_flag(query, &query->params, "optimize", &query->optimize) && ss_query_read_seed(query) &&
+           check_destinations(query);
+}
+
+static const ss_plan *plan_request(ss_session *session, const handler *chosen)
+{
+    ss_query *query = &session->query;
+    const ss_request *request = &session->request;
+    if (request->collection.len && !request->collection_is_optional &&
+        !ss_check_collection(query, request->collection, SS_NOWHERE))
+        return NULL;
+    const ss_str *text = ss_params_get(&query->params, chosen->parameter);
+    if (!text)
+        return ss_fail(query, "the parameter \"%s\" is missing", chosen->parameter);
+    ss_statement statement = {0};
+    if (!chosen->read(query, *text, &statement))
+        return NULL;
+    const ss_plan *plan = ss_plan_finish(query, statement.plan);
+    const ss_str *explain = ss_params_get(&query->params, "explain");
+    if (plan && explain && ss_str_is(*explain, "plan"))
+        return ss_plan_explain(query, plan);
+    session->response.writer.writes_nulls = statement.writes_nulls;
+    session->response.writer.explanation = statement.explanation;
+    return plan;
+}
+
+static void answer(void *argument)
+{
+    ss_session *session = argument;
+    const handler *chosen =
+        read_request(session) ? find_handler(&session->query, session->request.handler) : NULL;
+    if (chosen)
+        ss_response_write(&session->response, plan_request(session, chosen));
+}
+
+static void end_answer(void *argument)
+{
+    ss_session *session = argument;
+    ss_fetch_close_all(&session->query);
+    ss_response_end(&session->response);
+}
+
+/* The end runs on a fresh stack and with no budget, so that it can be written whatever stopped the query. */
+static void begin_ending(ss_session *session)
+{
+    session->is_ending = true;
+    session->query.heap.limit = SIZE_MAX;
+    ss_task_start(session->query.task, end_answer, session);
+}
+
+ss_session *ss_session_create(ss_catalog *catalog, const ss_library *library, const ss_policy *policy,
+                              const ss_request *request, ss_host *host)
+{
+    ss_session *session = calloc(1, sizeof *session);
+    if (!session || !ss_query_init(&session->query, policy, host)) {
+        free(session);
+        return NULL;
+    }
+    ss_query *query = &session->query;
+    query->catalog = catalog;
+    query->library = library;
+    query->services = &services;
+    query->collection = request->collection;
+    query->is_post = request->is_post;
+    session->request = *request;
+    session->response =
+        (ss_response){.query = query, .format = &ss_json_format, .writer = {.out = {.query = query}}};
+    ss_task_start(query->task, answer, session);
+    return session;
+}
+
+ss_run_state ss_session_run(ss_session *session)
+{
+    ss_task_state state = ss_task_run(session->query.task);
+    if (state == SS_TASK_FINISHED && !session->is_ending) {
+        begin_ending(session);
+        state = ss_task_run(session->query.task);
+    }
+    if (state != SS_TASK_FINISHED)
+        return state == SS_TASK_WAITING ? SS_RUN_WAITING : SS_RUN_YIELDED;
+    return session->response.is_complete ? SS_RUN_DONE : SS_RUN_BROKEN;
+}
+
+void ss_session_expire(ss_session *session)
+{
+    if (session->is_ending)
+        return;
+    ss_query *query = &session->query;
+    if (query->error.status == SS_INEXACT)
+        ss_forget_error(query);
+    ss_fail(query, "the query took longer than its %llu ms (solrstream_timeout)",
+            (unsigned long long)query->policy->timeout_ms);
+    begin_ending(session);
+}
+
+void ss_session_destroy(ss_session *session)
+{
+    ss_query_destroy(&session->query);
+    free(session);
+}

@@ -1,0 +1,287 @@
+#include "engine/exec/accumulator.h"
+
+#include "engine/core/keytable.h"
+#include "engine/core/number.h"
+#include "engine/exec/statistic.h"
+
+struct ss_accumulator {
+    ss_query *query;
+    const ss_metric *metric;
+    ss_dialect dialect;
+    ss_position at;
+    char *states;
+    size_t state_size;
+    uint32_t groups, capacity;
+    ss_arena arena;   /* for what states point to */
+    ss_keytable seen; /* pairs of a group and a value, for a distinct metric */
+};
+
+static size_t state_size(ss_metric_kind kind)
+{
+    switch (kind) {
+    case SS_COUNT_ROWS:
+    case SS_COUNT_VALUES:
+    case SS_COUNT_MISSING:
+        return sizeof(int64_t);
+    case SS_SUM:
+    case SS_AVG:
+        return sizeof(ss_sum);
+    case SS_MIN:
+    case SS_MAX:
+        return sizeof(ss_extreme);
+    case SS_PERCENTILE:
+        return sizeof(ss_sample);
+    case SS_WEIGHTED_MEAN:
+        return 2 * sizeof(ss_sum);
+    default:
+        return sizeof(ss_moments);
+    }
+}
+
+ss_accumulator *ss_accumulator_create(ss_query *query, const ss_metric *metric, ss_dialect dialect,
+                                      ss_position at)
+{
+    ss_accumulator *a = ss_alloc(query, 1, sizeof *a);
+    *a = (ss_accumulator){.query = query,
+                          .metric = metric,
+                          .dialect = dialect,
+                          .at = at,
+                          .state_size = state_size(metric->kind),
+                          .arena = {.query = query}};
+    ss_keytable_init(&a->seen, query, 2);
+    return a;
+}
+
+void ss_accumulator_reset(ss_accumulator *a)
+{
+    a->groups = 0;
+    ss_arena_reset(&a->arena);
+    if (a->seen.count)
+        ss_keytable_free(&a->seen);
+}
+
+void ss_accumulator_free(ss_accumulator *a)
+{
+    if (!a)
+        return;
+    ss_keytable_free(&a->seen);
+    ss_arena_free(&a->arena);
+    ss_free(a->query, a->states);
+    ss_free(a->query, a);
+}
+
+static void make_groups(ss_accumulator *a, uint32_t count)
+{
+    if (count <= a->groups)
+        return;
+    if (count > a->capacity) {
+        a->capacity = SS_MAX(count, a->capacity + a->capacity / 2);
+        a->states = ss_realloc(a->query, a->states, a->capacity, a->state_size);
+    }
+    memset(a->states + a->groups * a->state_size, 0, (count - a->groups) * a->state_size);
+    a->groups = count;
+}
+
+static inline void *state_of(const ss_accumulator *a, uint32_t group)
+{
+    return a->states + group * a->state_size;
+}
+
+static bool is_repeat(ss_accumulator *a, uint32_t group, const ss_value *value)
+{
+    uint32_t before = a->seen.count;
+    return ss_keytable_add_one(&a->seen, (ss_value[]){ss_int(group), *value}) < before;
+}
+
+static void add_number(ss_accumulator *a, void *state, const ss_value *number, const ss_value *weight)
+{
+    switch (a->metric->kind) {
+    case SS_SUM:
+    case SS_AVG:
+        ss_sum_add(state, number, 1);
+        break;
+    case SS_PERCENTILE:
+        ss_push(&a->arena, (ss_sample *)state, ss_as_double(number));
+        break;
+    case SS_WEIGHTED_MEAN:
+        if (ss_is_number(weight)) {
+            ss_value product = ss_double(ss_as_double(number) * ss_as_double(weight));
+            ss_sum_add(state, &product, 1);
+            ss_sum_add((ss_sum *)state + 1, weight, 1);
+        }
+        break;
+    default:
+        ss_moments_add(state, ss_as_double(number));
+    }
+}
+
+static ss_value as_number_if_text(const ss_accumulator *a, ss_value value)
+{
+    if (a->dialect == SS_DIALECT_ROLLUP && value.type == SS_STRING)
+        ss_parse_number(ss_str_trim(ss_as_str(&value)), &value);
+    return value;
+}
+
+static bool add_value(ss_accumulator *a, uint32_t group, const ss_value *given, const ss_value *weight)
+{
+    const ss_metric *metric = a->metric;
+    void *state = state_of(a, group);
+    if (given->type == SS_NULL || (metric->distinct && is_repeat(a, group, given)))
+        return true;
+    if (metric->kind == SS_COUNT_VALUES) {
+        ++*(int64_t *)state;
+        return true;
+    }
+    ss_value value = as_number_if_text(a, *given), factor = as_number_if_text(a, *weight);
+    if (metric->kind == SS_MIN || metric->kind == SS_MAX) {
+        ss_extreme_add(state, &value, metric->kind == SS_MAX, &a->arena);
+        return true;
+    }
+    if (!ss_is_number(&value) || (factor.type != SS_NULL && !ss_is_number(&factor)))
+        return ss_fail_at(a->query, a->at, "%.*s needs numbers, found %s", SS_BRIEF(metric->name->text),
+                          ss_value_describe(a->query, ss_is_number(&value) ? &factor : &value));
+    add_number(a, state, &value, &factor);
+    return true;
+}
+
+static bool add_cell(ss_accumulator *a, uint32_t group, const ss_value *cell, const ss_value *weight)
+{
+    if (!ss_is_list(cell))
+        return add_value(a, group, cell, weight);
+    for (uint32_t i = 0; i < cell->len; i++) {
+        ss_value item = ss_item(cell, i);
+        if (!add_value(a, group, &item, weight))
+            return false;
+        ss_tick(a->query, 1);
+    }
+    return true;
+}
+
+/* Rows [from, to) of the metric's two columns, and their groups. */
+typedef struct {
+    const ss_value *values, *weights;
+    const uint32_t *groups;
+    uint32_t from, to;
+} slice;
+
+static inline int64_t count_in(const ss_value *value)
+{
+    return value->type == SS_INT ? value->integer : 0;
+}
+
+static void add_counts(ss_accumulator *a, slice rows)
+{
+    int64_t *counts = (int64_t *)a->states;
+    const ss_metric *metric = a->metric;
+    for (uint32_t row = rows.from; row < rows.to; row++) {
+        const ss_value *value = &rows.values[row];
+        if (metric->partial)
+            counts[rows.groups[row]] +=
+                count_in(value) - (metric->kind == SS_COUNT_MISSING ? count_in(&rows.weights[row]) : 0);
+        else
+            counts[rows.groups[row]] +=
+                metric->kind == SS_COUNT_ROWS || value->type == SS_NULL || (ss_is_list(value) && !value->len);
+    }
+}
+
+static bool add_sums(ss_accumulator *a, slice rows)
+{
+    ss_sum *sums = (ss_sum *)a->states;
+    for (uint32_t row = rows.from; row < rows.to; row++) {
+        const ss_value *value = &rows.values[row];
+        ss_sum *sum = &sums[rows.groups[row]];
+        int64_t count = a->metric->partial ? count_in(&rows.weights[row]) : 1;
+        sum->has_rows = true;
+        if (ss_is_number(value) && !a->metric->distinct) {
+            if (count)
+                ss_sum_add(sum, value, count);
+        } else if (!add_cell(a, rows.groups[row], value, &rows.weights[row])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool ss_accumulate(ss_accumulator *a, const ss_batch *batch, uint32_t from, uint32_t to,
+                   const uint32_t *groups, uint32_t group_count)
+{
+    const ss_metric *metric = a->metric;
+    slice rows = {ss_batch_column(batch, metric->argument), ss_batch_column(batch, metric->weight), groups,
+                  from, to};
+    make_groups(a, group_count);
+    ss_tick(a->query, 1 + (to - from) / 2);
+    if (metric->kind == SS_SUM || metric->kind == SS_AVG)
+        return add_sums(a, rows);
+    if (metric->kind == SS_COUNT_ROWS || metric->kind == SS_COUNT_MISSING ||
+        (metric->kind == SS_COUNT_VALUES && metric->partial)) {
+        add_counts(a, rows);
+        return true;
+    }
+    for (uint32_t row = from; row < to; row++)
+        if (!add_cell(a, groups[row], &rows.values[row], &rows.weights[row]))
+            return false;
+    return true;
+}
+
+/* Facets give doubles, but not at the price of a wrong digit. */
+static ss_value in_dialect(const ss_accumulator *a, ss_value value)
+{
+    bool is_exact = value.type == SS_INT && value.integer >= -(1LL << 53) && value.integer <= 1LL << 53;
+    return a->dialect == SS_DIALECT_FACET && is_exact ? ss_double((double)value.integer) : value;
+}
+
+static bool sum_result(const ss_accumulator *a, const ss_sum *sum, ss_value *result)
+{
+    bool fits = sum->integers == (int64_t)sum->integers;
+    if (!sum->count) {
+        bool is_zero = a->dialect == SS_DIALECT_ROLLUP || (a->dialect == SS_DIALECT_FACET && sum->has_rows);
+        *result = is_zero ? ss_double(0) : SS_NULL_VALUE;
+    } else if (sum->has_doubles || (a->dialect == SS_DIALECT_ROLLUP && !sum->integers) ||
+               (!fits && a->dialect == SS_DIALECT_FACET)) {
+        *result = ss_double(ss_sum_total(sum));
+    } else if (fits) {
+        *result = in_dialect(a, ss_int((int64_t)sum->integers));
+    } else {
+        return ss_fail_at(a->query, a->at, "%.*s: integer overflow, the sum needs more than 64 bits",
+                          SS_BRIEF(a->metric->name->text));
+    }
+    return true;
+}
+
+static ss_value mean_of(const ss_sum *sum, double divisor)
+{
+    return sum->count && divisor != 0 ? ss_double(ss_sum_total(sum) / divisor) : SS_NULL_VALUE;
+}
+
+bool ss_accumulator_result(ss_accumulator *a, uint32_t group, ss_value *result)
+{
+    make_groups(a, group + 1);
+    void *state = state_of(a, group);
+    ss_metric_kind kind = a->metric->kind;
+    switch (kind) {
+    case SS_COUNT_ROWS:
+    case SS_COUNT_VALUES:
+    case SS_COUNT_MISSING:
+        *result = ss_int(*(int64_t *)state);
+        return true;
+    case SS_SUM:
+        return sum_result(a, state, result);
+    case SS_AVG:
+        *result = mean_of(state, (double)((ss_sum *)state)->count);
+        return true;
+    case SS_WEIGHTED_MEAN:
+        *result = mean_of(state, ss_sum_total((ss_sum *)state + 1));
+        return true;
+    case SS_MIN:
+    case SS_MAX:
+        *result = in_dialect(a, ((ss_extreme *)state)->value);
+        return true;
+    case SS_PERCENTILE:
+        *result = ss_sample_percentile(a->query, state, a->metric->fraction);
+        return true;
+    default:
+        *result = ss_moments_result(state, kind == SS_VAR_SAMP || kind == SS_STDDEV_SAMP,
+                                    kind == SS_STDDEV_POP || kind == SS_STDDEV_SAMP);
+        return true;
+    }
+}

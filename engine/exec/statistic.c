@@ -1,0 +1,81 @@
+#include "engine/exec/statistic.h"
+
+void ss_extreme_add(ss_extreme *extreme, const ss_value *value, bool greatest, ss_arena *arena)
+{
+    int order = ss_value_compare(value, &extreme->value);
+    if (extreme->value.type != SS_NULL && (greatest ? order <= 0 : order >= 0))
+        return;
+    if (value->type != SS_STRING) {
+        *extreme = (ss_extreme){ss_value_copy(arena, value), 0};
+        return;
+    }
+    /* Sorted input gives a new extreme in every row, so the space is used again. */
+    char *text = (char *)extreme->value.text;
+    if (value->len >= extreme->room) {
+        extreme->room = SS_MAX((size_t)value->len + 1, 2 * extreme->room);
+        text = ss_arena_bytes(arena, extreme->room);
+    }
+    if (value->len)
+        memcpy(text, value->text, value->len);
+    extreme->value = ss_string((ss_str){text, value->len});
+}
+
+void ss_moments_add(ss_moments *moments, double number)
+{
+    double distance = number - moments->mean;
+    moments->mean += distance / (double)++moments->count;
+    moments->squares += distance * (number - moments->mean);
+}
+
+ss_value ss_moments_result(const ss_moments *moments, bool of_sample, bool root)
+{
+    if (moments->count <= of_sample)
+        return SS_NULL_VALUE;
+    double variance = moments->squares / (double)(moments->count - of_sample);
+    return ss_double(root ? sqrt(variance) : variance);
+}
+
+static inline bool is_less(double a, double b)
+{
+    return a < b || (isnan(b) && !isnan(a));
+}
+
+/* Hoare's selection: afterwards no value before `rank` is greater than the one there, and none after it less.
+ */
+static void select_rank(ss_query *query, double *values, int64_t count, int64_t rank)
+{
+    for (int64_t low = 0, high = count - 1; low < high;) {
+        double pivot = values[low + (int64_t)(ss_random(query) % (uint64_t)(high - low + 1))];
+        int64_t left = low, right = high;
+        while (left <= right) {
+            ss_tick(query, 1);
+            if (is_less(values[left], pivot)) {
+                left++;
+            } else if (is_less(pivot, values[right])) {
+                right--;
+            } else {
+                double moved = values[left];
+                values[left++] = values[right];
+                values[right--] = moved;
+            }
+        }
+        low = right < rank ? left : low;
+        high = rank < left ? right : high;
+    }
+}
+
+ss_value ss_sample_percentile(ss_query *query, ss_sample *sample, double fraction)
+{
+    int64_t count = (int64_t)sample->count;
+    if (!count)
+        return SS_NULL_VALUE;
+    double place = fraction * (double)(count - 1);
+    int64_t rank = (int64_t)place;
+    select_rank(query, sample->items, count, rank);
+    double below = sample->items[rank];
+    if (place == (double)rank)
+        return ss_double(below);
+    select_rank(query, sample->items + rank + 1, count - rank - 1, 0);
+    double above = sample->items[rank + 1];
+    return ss_double(above == below ? below : below + (place - (double)rank) * (above - below));
+}

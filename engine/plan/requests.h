@@ -1,0 +1,26 @@
+/* Turns a scan into requests to the shards, and the steps that put their answers together. */
+#pragma once
+
+#include "engine/plan/plan.h"
+
+/* The most rows that one /select is asked for. Beyond it, a shard's heap would pay for the size of the page.
+ */
+enum { SS_PAGE_ROWS = 10000 };
+
+/* `plan` is a scan. NULL on failure. */
+const ss_plan *ss_plan_requests(ss_query *query, const ss_plan *plan);
+
+/* What makes one shard find its own matches of the scan. */
+ss_params ss_shard_params(ss_query *query, const ss_scan *scan);
+
+/* Whether /export can give the scan's columns as it wants them. */
+bool ss_scan_is_exportable(const ss_scan *scan);
+
+/* Whether the gateway orders the field's values as the shards do, and they can sort and facet by it. */
+static inline bool ss_field_is_key(const ss_field *field)
+{
+    return field && ss_field_is_columnar(field) && !field->multi_valued;
+}
+
+/* The field as an argument of a function query. */
+ss_str ss_field_operand(ss_query *query, const ss_field *field);
