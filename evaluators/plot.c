@@ -1,6 +1,8 @@
 /* What plot() and zplot() send. Their arguments all have names, which are the call's options. */
 #include "engine/core/table.h"
+#include "evaluators/decimal.h"
 #include "evaluators/distribution/distribution.h"
+#include "evaluators/layouts.h"
 #include "evaluators/numeric/matrix.h"
 
 #include <math.h>
@@ -114,8 +116,7 @@ static bool lay_out_heat(ss_call *call, const ss_value *arg, ss_table *table)
 
 static double rounded(double x, int places)
 {
-    double unit = pow(10, places);
-    return isfinite(x * unit) ? round(x * unit) / unit : x;
+    return isfinite(x) ? ss_decimal_to_double(ss_decimal_round(ss_decimal_of(x), places)) : x;
 }
 
 /* Evenly spaced over the likely values. Adds decimal places if the usual ones would not tell them apart. */
@@ -183,9 +184,9 @@ static const struct {
     bool (*into_table)(ss_call *call, const ss_value *arg, ss_table *table);
     bool (*as_tuples)(ss_query *query, const ss_value *model, ss_position at, ss_value *tuples);
 } layouts[] = {
-    {"table", lay_out_table, NULL},
-    {"heat", lay_out_heat, NULL},
-    {"dist", lay_out_distribution, NULL},
+    {"table", lay_out_table, NULL},          {"heat", lay_out_heat, NULL},
+    {"dist", lay_out_distribution, NULL},    {"clusters", NULL, ss_lay_out_clusters},
+    {"forecast", NULL, ss_lay_out_forecast},
 };
 
 static bool zplot(ss_call *call, const ss_value *args, ss_value *result)
