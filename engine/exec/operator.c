@@ -4,6 +4,7 @@ extern const ss_op_class ss_aggregate_op, ss_shard_op, ss_concat_op, ss_fallback
     ss_hash_join_op, ss_limit_op, ss_merge_op, ss_project_op, ss_sort_op, ss_unnest_op, ss_values_op;
 extern const ss_op_class ss_check_order_op, ss_drain_op, ss_eval_op, ss_fetch_op, ss_merge_join_op,
     ss_parse_csv_op, ss_sort_groups_op, ss_unique_op, ss_workers_op;
+extern const ss_op_class ss_paths_op, ss_ranked_terms_op, ss_score_nodes_op, ss_walk_op;
 extern const ss_op_class ss_let_op, ss_tuple_op;
 
 static const ss_op_class *const classes[SS_PLAN_KINDS] = {
@@ -29,6 +30,11 @@ static const ss_op_class *const classes[SS_PLAN_KINDS] = {
     [SS_PLAN_SORT_GROUPS] = &ss_sort_groups_op,
     [SS_PLAN_UNIQUE] = &ss_unique_op,
     [SS_PLAN_WORKERS] = &ss_workers_op,
+    [SS_PLAN_WALK] = &ss_walk_op,
+    [SS_PLAN_PATHS] = &ss_paths_op,
+    [SS_PLAN_SCORE_NODES] = &ss_score_nodes_op,
+    [SS_PLAN_SIGNIFICANT_TERMS] = &ss_ranked_terms_op,
+    [SS_PLAN_FEATURES] = &ss_ranked_terms_op,
     [SS_PLAN_LET] = &ss_let_op,
     [SS_PLAN_TUPLE] = &ss_tuple_op,
 };

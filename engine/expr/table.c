@@ -7,6 +7,9 @@
     X(ss_document_streams) \
     X(ss_facet_streams) \
     X(ss_timeseries_streams) \
+    X(ss_term_streams) \
+    X(ss_neighbour_streams) \
+    X(ss_graph_streams) \
     X(ss_row_streams) \
     X(ss_select_streams) \
     X(ss_combining_streams) \

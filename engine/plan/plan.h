@@ -15,6 +15,9 @@ typedef struct ss_plan ss_plan;
 typedef SS_LIST(const ss_plan *) ss_plans;
 typedef struct ss_lookup ss_lookup;
 typedef struct ss_group_sort ss_group_sort;
+typedef struct ss_walk ss_walk;
+typedef struct ss_path_search ss_path_search;
+typedef struct ss_term_ranking ss_term_ranking;
 typedef struct ss_worker_job ss_worker_job;
 
 #define SS_NO_LIMIT (-1)
@@ -42,6 +45,11 @@ typedef enum {
     SS_PLAN_DRAIN,
     SS_PLAN_PARSE_CSV,
     SS_PLAN_WORKERS,
+    SS_PLAN_WALK,
+    SS_PLAN_PATHS,
+    SS_PLAN_SCORE_NODES,
+    SS_PLAN_SIGNIFICANT_TERMS,
+    SS_PLAN_FEATURES,
 
     /* Only ss_plan_finish() makes these. */
     SS_PLAN_DOCUMENTS,
@@ -196,6 +204,10 @@ struct ss_plan {
         const ss_worker_job *worker_job;
         bool outermost;     /* SS_PLAN_EVAL: its rows are the answer */
         bool tab_separated; /* SS_PLAN_PARSE_CSV */
+        const ss_walk *walk;
+        const ss_path_search *path_search;
+        const ss_name *term_freq; /* SS_PLAN_SCORE_NODES: the column that weighs a node */
+        const ss_term_ranking *term_ranking;
         ss_document_read documents;
         ss_bucket_read buckets;
     };

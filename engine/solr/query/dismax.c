@@ -97,3 +97,30 @@ bool ss_rewrite_edismax(ss_buffer *out, const ss_source *source, ss_placed_text 
     }
     return true;
 }
+
+static bool separates_fields(char c)
+{
+    return ss_is_space(c) || c == ',';
+}
+
+bool ss_put_weighted_fields(ss_buffer *out, const ss_source *source, ss_placed_text list)
+{
+    ss_str text = list.text;
+    for (size_t at = 0; at < text.len; at++) {
+        ss_span name = {list, at, at};
+        for (; at < text.len && !separates_fields(text.data[at]); at++)
+            if (name.to == at && !ss_char_among(text.data[at], "^~"))
+                name.to++;
+        ss_tick(out->query, 1 + at - name.from);
+        if (at == name.from)
+            continue;
+        if (!ss_checked_field(out->query, source, ss_span_text(name), name))
+            return false;
+        for (size_t i = name.to; i < at; i++)
+            if (!ss_char_among(text.data[i], "^~.-+eE0123456789"))
+                return ss_fail_at(out->query, ss_place(list, i), "expected a weight after field \"%.*s\"",
+                                  SS_BRIEF(ss_span_text(name)));
+        ss_put_format(out, "%s%.*s", out->len ? " " : "", SS_FMT(ss_str_slice(text, name.from, at)));
+    }
+    return true;
+}

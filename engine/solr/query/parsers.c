@@ -117,30 +117,6 @@ static const ss_field *named_field(const rewrite *r, ss_placed_text name)
     return ss_checked_field(r->query, r->context->source, name.text, ss_whole_span(name));
 }
 
-/* "title^2 blurb~3^0.5" */
-static bool put_weighted_fields(const rewrite *r, ss_buffer *out, ss_placed_text list)
-{
-    ss_str text = list.text;
-    for (size_t at = 0; at < text.len; at++) {
-        ss_span name = {list, at, at};
-        for (; at < text.len && !ss_is_space(text.data[at]); at++)
-            if (name.to == at && !ss_char_among(text.data[at], "^~"))
-                name.to++;
-        ss_tick(r->query, 1 + at - name.from);
-        if (at == name.from)
-            continue;
-        if (!ss_checked_field(r->query, r->context->source, ss_span_text(name), name))
-            return false;
-        for (size_t i = name.to; i < at; i++)
-            if (!ss_char_among(text.data[i], "^~.-+eE0123456789"))
-                return ss_fail_at(r->query, ss_place(list, i),
-                                  "bad query: expected a weight after field \"%.*s\"",
-                                  SS_BRIEF(ss_span_text(name)));
-        ss_put_format(out, "%s%.*s", out->len ? " " : "", SS_FMT(ss_str_slice(text, name.from, at)));
-    }
-    return true;
-}
-
 static bool check_top_k(const rewrite *r, ss_placed_text value)
 {
     int64_t count;
@@ -197,7 +173,7 @@ static bool put_local_value(rewrite *r, ss_buffer *out, const ss_source_param *l
         return ss_rewrite_query(out, r->context, SS_AS_PART, local->value);
     /* With solr_syntax these may be aliases, which other parameters define. */
     if (ss_str_among(local->name, "qf pf pf2 pf3") && !ss_allows_solr_syntax(r->query))
-        return put_weighted_fields(r, out, local->value);
+        return ss_put_weighted_fields(out, r->context->source, local->value);
     ss_put(out, local->value.text);
     return check_known_value(r, local);
 }
