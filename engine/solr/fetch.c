@@ -85,10 +85,16 @@ void ss_fetch_again(ss_fetch *fetch, const ss_params *params)
     ss_arena_reset(&fetch->arena);
     ss_params all = {0};
     ss_params_add(&fetch->arena, &all, "wt", SS_STR("javabin"));
-    ss_params_add(&fetch->arena, &all, "echoParams", SS_STR("none"));
     ss_params_add(&fetch->arena, &all, "expandMacros", SS_STR("false"));
     SS_EACH (param, *params)
         ss_push(&fetch->arena, &all, *param);
+    /* Solr takes the first of a name, so the caller's own win. A handler's default parser would misread q. */
+    ss_params_add(&fetch->arena, &all, "echoParams", SS_STR("none"));
+    if (ss_params_get(params, "q") && !ss_params_get(params, "echoParams")) {
+        ss_params_add(&fetch->arena, &all, "defType", SS_STR("lucene"));
+        ss_params_add(&fetch->arena, &all, "NOW",
+                      ss_sprintf(&fetch->arena, "%lld", (long long)fetch->query->now_ms));
+    }
     fetch->request.body = ss_params_encode(&fetch->arena, &all);
     fetch->first_choice += fetch->attempts;
     fetch->attempts = fetch->quick_retries = 0;
