@@ -6,6 +6,7 @@
 #include "engine/exec/response.h"
 #include "engine/expr/expr.h"
 #include "engine/plan/explain.h"
+#include "engine/solr/analysis.h"
 #include "engine/solr/fetch.h"
 #include "engine/solr/query/search.h"
 #include "engine/sql/sql.h"
@@ -40,7 +41,7 @@ static bool run_plan(ss_query *query, const ss_plan *plan, ss_batch_consumer *co
 }
 
 static const ss_services services = {
-    .plan_expression = ss_expr_plan, .plan_sql = ss_sql_plan, .run = run_plan};
+    .plan_expression = ss_expr_plan, .plan_sql = ss_sql_plan, .run = run_plan, .analyze = ss_analyze};
 
 static const handler *find_handler(ss_query *query, ss_str name)
 {

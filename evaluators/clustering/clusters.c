@@ -87,7 +87,7 @@ static bool get_cluster(ss_call *call, const ss_value *args, ss_value *result)
         return ss_call_expected(call, 0, "a clustering", &args[0]);
     if (!clusters->count)
         return ss_call_fail(call, "argument 1 has no clusters");
-    if (!ss_arg_int(call, args, 1, 0, (int64_t)clusters->count - 1, &index))
+    if (!ss_arg_count_between(call, args, 1, 0, (int64_t)clusters->count - 1, &index))
         return false;
     const size_t *start = &clusters->starts[index];
     ss_result_rows(call, clusters->points, clusters->members + start[0], start[1] - start[0], result);

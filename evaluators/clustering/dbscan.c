@@ -41,7 +41,7 @@ static bool dbscan(ss_call *call, const ss_value *args, ss_value *result)
     scan s;
     const ss_measure *measure;
     if (!ss_arg_matrix(call, args, 0, SS_FINITE, &s.points) || !ss_arg_number(call, args, 1, &s.radius) ||
-        !ss_arg_int(call, args, 2, 0, INT32_MAX, &s.neighbours) ||
+        !ss_arg_count_between(call, args, 2, 0, INT32_MAX, &s.neighbours) ||
         !ss_arg_measure(call, args, 3, NULL, s.points->columns, &measure))
         return false;
     if (!(s.radius >= 0))

@@ -193,7 +193,7 @@ static bool begin(ss_call *call, const ss_value *args, clustering *c)
         .query = call->query, .scratch = {.query = call->query}, .max_iterations = DEFAULT_ITERATIONS};
     int64_t k;
     if (!ss_arg_matrix(call, args, 0, SS_FINITE, &c->points) ||
-        !ss_arg_int(call, args, 1, 1, (int64_t)c->points->rows, &k) ||
+        !ss_arg_count_between(call, args, 1, 1, (int64_t)c->points->rows, &k) ||
         !ss_option_int(call, "maxIterations", -1, INT32_MAX, &c->max_iterations))
         return false;
     c->k = (size_t)k;
@@ -236,7 +236,7 @@ static bool kmeans(ss_call *call, const ss_value *args, ss_value *result)
 {
     clustering c;
     int64_t trials = 1;
-    if (!begin(call, args, &c) || !ss_arg_int(call, args, 2, 1, MAX_TRIALS, &trials))
+    if (!begin(call, args, &c) || !ss_arg_count_between(call, args, 2, 1, MAX_TRIALS, &trials))
         return false;
     double *moves = ss_new_numbers(&c.scratch, c.k);
     clustering best = {.centres = ss_new_numbers(&c.scratch, c.k * c.points->columns),

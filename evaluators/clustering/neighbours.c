@@ -28,7 +28,7 @@ static bool knn(ss_call *call, const ss_value *args, ss_value *result)
     int64_t k;
     if (!ss_arg_matrix(call, args, 0, SS_ANY_NUMBERS, &points) ||
         !ss_arg_numbers(call, args, 1, 1, SS_FINITE, &point) ||
-        !ss_arg_int(call, args, 2, 0, INT32_MAX, &k) ||
+        !ss_arg_count_between(call, args, 2, 0, INT32_MAX, &k) ||
         !ss_arg_measure(call, args, 3, "distance", points->columns, &measure))
         return false;
     if (point.count != points->columns)
@@ -161,7 +161,7 @@ static bool knn_regress(ss_call *call, const ss_value *args, ss_value *result)
     ss_numbers outcomes;
     if (!ss_arg_numbers(call, args, 1, 1, SS_ANY_NUMBERS, &outcomes) ||
         !ss_check_outcomes(call, observations->rows, outcomes) ||
-        !ss_arg_int(call, args, 2, 1, INT32_MAX, &m->k) ||
+        !ss_arg_count_between(call, args, 2, 1, INT32_MAX, &m->k) ||
         !ss_arg_measure(call, args, 3, NULL, observations->columns, &m->measure) ||
         !ss_option_bool(call, "robust", &m->robust) || !ss_option_bool(call, "scale", &m->scale))
         return false;

@@ -77,7 +77,8 @@ static double usual_gap(ss_query *query, ss_numbers x)
     SS_TICKING (query, i, x.count - 1)
         if (gaps[i + 1] > gaps[i])
             gaps[count++] = gaps[i + 1] - gaps[i];
-    ss_sort_numbers(query, gaps, count);
+    if (count)
+        ss_sort_numbers_between(query, gaps, count, count / 2, count / 2);
     double gap = count ? gaps[count / 2] : 0;
     ss_arena_free(&scratch);
     return gap;

@@ -178,7 +178,7 @@ static bool distrust_outliers(const sample *s, const double *fitted)
 {
     SS_TICKING (s->query, i, s->count)
         s->trust[i] = fabs(s->y[i] - fitted[i]);
-    ss_sort_numbers(s->query, s->trust, s->count);
+    ss_sort_numbers_between(s->query, s->trust, s->count, s->count / 2, s->count / 2);
     double median = s->trust[s->count / 2];
     double least, most;
     ss_numbers_range(s->query, (ss_numbers){s->y, s->count}, &least, &most);

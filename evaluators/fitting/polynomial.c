@@ -77,7 +77,7 @@ static bool polyfit(ss_call *call, const ss_value *args, ss_value *result)
     int64_t degree = 3;
     sample s;
     if (!ss_arg_points(call, args, 1 + has_x, 1, SS_FINITE, &s.x, &s.y) ||
-        !ss_arg_int(call, args, 1 + has_x, 0, MAX_DEGREE, &degree))
+        !ss_arg_count_between(call, args, 1 + has_x, 0, MAX_DEGREE, &degree))
         return false;
     ss_numbers_range(query, s.x, &s.least, &s.most);
     if (s.least == s.most)

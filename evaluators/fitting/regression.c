@@ -2,6 +2,7 @@
 #include "evaluators/fitting/model.h"
 #include "evaluators/fitting/squares.h"
 #include "evaluators/numeric/foreign.h"
+#include "evaluators/numeric/tails.h"
 
 #include <gsl/gsl_cdf.h>
 #include <lapacke.h>
@@ -67,7 +68,7 @@ static bool regress(ss_call *call, const ss_value *args, ss_value *result)
         {"slopeConfidenceInterval",
          ss_double(freedom > 0 ? slope_error * gsl_cdf_tdist_Pinv(0.975, freedom) : NAN)},
         {"interceptStdErr", ss_double(sqrt(mean_square * (1 / (double)x.count + mean_x * mean_x / xx)))},
-        {"significance", ss_double(isfinite(t) ? 2 * gsl_cdf_tdist_Q(t, freedom) : 1 / t)});
+        {"significance", ss_double(isfinite(t) ? ss_f_test(query, t * t, 1, freedom) : 1 / t)});
     return true;
 }
 

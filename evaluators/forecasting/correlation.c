@@ -32,7 +32,7 @@ static bool acf(ss_call *call, const ss_value *args, ss_value *result)
         return false;
     int64_t longest = (int64_t)series.values.count - 1;
     int64_t lags = SS_MIN((int64_t)(10 * log10((double)series.values.count)), longest);
-    if (!ss_arg_int(call, args, 1, 0, longest, &lags))
+    if (!ss_arg_count_between(call, args, 1, 0, longest, &lags))
         return false;
     double mean = ss_numbers_mean(call->query, series.values);
     double *errors = ss_new_numbers(call->arena, series.values.count);

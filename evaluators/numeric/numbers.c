@@ -64,6 +64,17 @@ bool ss_arg_tuples(ss_call *call, const ss_value *args, size_t index, ss_value *
     return true;
 }
 
+bool ss_arg_count_between(ss_call *call, const ss_value *args, size_t index, int64_t least, int64_t most,
+                          int64_t *count)
+{
+    if (index < call->arg_count && args[index].type == SS_DOUBLE && args[index].number > (double)least &&
+        args[index].number < (double)most + 1) {
+        *count = (int64_t)args[index].number;
+        return true;
+    }
+    return ss_arg_int(call, args, index, least, most, count);
+}
+
 bool ss_arg_count(ss_call *call, const ss_value *args, size_t index, size_t limit, size_t *count)
 {
     double number = 0;
@@ -74,7 +85,8 @@ bool ss_arg_count(ss_call *call, const ss_value *args, size_t index, size_t limi
     if (!(number >= 0))
         return ss_call_expected(call, index, "0 or more", &args[index]);
     if (number >= (double)limit)
-        return ss_call_expected(call, index, ss_sprintf(call->arena, "less than %zu", limit).data, &args[index]);
+        return ss_call_expected(call, index, ss_sprintf(call->arena, "less than %zu", limit).data,
+                                &args[index]);
     *count = (size_t)number;
     return true;
 }

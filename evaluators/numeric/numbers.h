@@ -41,6 +41,9 @@ bool ss_arg_tuples(ss_call *call, const ss_value *args, size_t index, ss_value *
 
 /* A size or an index, from 0 to below `limit`. As in Solr a fraction is cut off, so div(n, 2) serves. */
 bool ss_arg_count(ss_call *call, const ss_value *args, size_t index, size_t limit, size_t *count);
+/* The same from `least` to `most`. */
+bool ss_arg_count_between(ss_call *call, const ss_value *args, size_t index, int64_t least, int64_t most,
+                          int64_t *count);
 
 /* Every whole number below this is a double. */
 #define SS_EXACT_LIMIT (INT64_C(1) << 53)

@@ -23,7 +23,7 @@ static bool arg_windows(ss_call *call, const ss_value *args, ss_value *result, w
     ss_numbers series;
     int64_t width;
     if (!ss_arg_numbers(call, args, 0, 0, SS_ANY_NUMBERS, &series) ||
-        !ss_arg_int(call, args, 1, 1, INT32_MAX, &width))
+        !ss_arg_count_between(call, args, 1, 1, INT32_MAX, &width))
         return false;
     size_t count = series.count >= (size_t)width ? series.count - (size_t)width + 1 : 0;
     *w = (windows){call->query, series.items, (size_t)width, count, ss_result_vector(call, count, result)};
@@ -243,7 +243,7 @@ static bool diff(ss_call *call, const ss_value *args, ss_value *result)
     ss_numbers series = {.count = matrix ? matrix->columns : 0};
     int64_t lag = 1;
     if ((!matrix && !ss_arg_numbers(call, args, 0, call->arg_count == 1 ? 2 : 0, SS_ANY_NUMBERS, &series)) ||
-        !ss_arg_int(call, args, 1, 0, (int64_t)series.count, &lag))
+        !ss_arg_count_between(call, args, 1, 0, (int64_t)series.count, &lag))
         return false;
     if ((size_t)lag > series.count)
         return ss_call_fail(call, "argument 1 is an empty matrix");

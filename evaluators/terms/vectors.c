@@ -1,17 +1,15 @@
 /* termVectors, and the choice of features among a matrix's columns. */
 #include "engine/core/keytable.h"
 #include "evaluators/clustering/shortlist.h"
-#include "evaluators/numeric/foreign.h"
+#include "evaluators/numeric/sort.h"
 #include "evaluators/terms/documents.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #define NO_COLUMN UINT32_MAX
 
 typedef struct {
-    ss_value text;
-    uint32_t id;
+    uint32_t column;
     uint32_t documents;     /* that hold it */
     uint32_t last_document; /* counting from 1 */
 } term;
@@ -41,11 +39,11 @@ static bool read_filter(ss_call *call, term_filter *filter)
            ss_call_fail(call, "minDocFreq and maxDocFreq must be shares from 0 to 1");
 }
 
-static bool passes(ss_query *query, const term_filter *filter, const term *t, size_t documents)
+static bool passes(ss_query *query, const term_filter *filter, ss_str text, uint32_t holders,
+                   size_t documents)
 {
-    ss_str text = ss_as_str(&t->text);
-    if (t->documents < floor((double)documents * filter->least_share) ||
-        t->documents > (double)documents * filter->most_share ||
+    if (holders < floor((double)documents * filter->least_share) ||
+        holders > (double)documents * filter->most_share ||
         (int64_t)ss_str_utf16_length(text) < filter->least_length)
         return false;
     for (ss_str rest = filter->excluded, part; ss_str_split(&rest, ',', &part);) {
@@ -69,7 +67,7 @@ static bool count_document(ss_call *call, vocabulary *v, const ss_value *terms, 
                                 ss_value_describe(call->query, &text));
         uint32_t id = ss_keytable_add_one(&v->ids, &text);
         if (id == v->terms.count)
-            ss_push(arena, &v->terms, (term){.text = text, .id = id});
+            ss_push(arena, &v->terms, (term){.column = NO_COLUMN});
         v->terms.items[id].documents += v->terms.items[id].last_document != document + 1;
         v->terms.items[id].last_document = document + 1;
         ss_push(arena, &v->occurrences, id);
@@ -79,56 +77,44 @@ static bool count_document(ss_call *call, vocabulary *v, const ss_value *terms, 
     return true;
 }
 
-static int compare_terms(const void *a, const void *b)
+/* The terms that pass the filter, in order. */
+static ss_values choose_features(ss_query *query, const vocabulary *v, const term_filter *filter,
+                                 size_t documents)
 {
-    return ss_str_compare(ss_as_str(&((const term *)a)->text), ss_as_str(&((const term *)b)->text));
-}
-
-static void sort_terms(void *argument)
-{
-    vocabulary *v = argument;
-    if (v->terms.count)
-        qsort(v->terms.items, v->terms.count, sizeof(term), compare_terms);
-}
-
-static bool keep_features(ss_call *call, vocabulary *v, const term_filter *filter, size_t documents)
-{
-    size_t kept = 0;
-    SS_TICKING (call->query, i, v->terms.count)
-        if (passes(call->query, filter, &v->terms.items[i], documents))
-            v->terms.items[kept++] = v->terms.items[i];
-    v->terms.count = kept;
-    return ss_compute(call, 300.0 * (double)kept, sort_terms, v);
-}
-
-static void label_columns(ss_arena *arena, const vocabulary *v, ss_matrix *matrix)
-{
-    ss_value *labels = ss_new_array(arena, ss_value, matrix->columns);
-    ss_entry *frequencies = ss_new_array(arena, ss_entry, matrix->columns);
-    SS_TICKING (arena->query, column, matrix->columns) {
-        const term *t = &v->terms.items[column];
-        labels[column] = ss_value_copy(arena, &t->text);
-        frequencies[column] = (ss_entry){ss_as_str(&labels[column]), ss_int(t->documents)};
+    ss_values features = {0};
+    SS_TICKING (query, id, v->terms.count) {
+        const ss_value *text = ss_keytable_key(&v->ids, (uint32_t)id);
+        if (passes(query, filter, ss_as_str(text), v->terms.items[id].documents, documents))
+            ss_push(&query->arena, &features, ss_value_copy(&query->arena, text));
     }
-    matrix->column_labels = ss_array(labels, matrix->columns);
-    matrix->attributes = ss_tuple_of(arena, {"docFreqs", ss_tuple(frequencies, matrix->columns)});
+    ss_sort_values(query, features.items, features.count);
+    return features;
 }
 
-static void weigh_terms(ss_query *query, vocabulary *v, ss_matrix *matrix)
+/* Gives the features their columns, and returns the weight of each: the rarer, the heavier. */
+static double *place_features(ss_query *query, vocabulary *v, ss_values features, ss_matrix *matrix)
 {
-    uint32_t *column_of = ss_new_array(&v->ids.arena, uint32_t, v->ids.count);
-    double *rarities = ss_new_numbers(&v->ids.arena, matrix->columns);
-    SS_TICKING (query, id, v->ids.count)
-        column_of[id] = NO_COLUMN;
-    SS_TICKING (query, column, matrix->columns) {
-        column_of[v->terms.items[column].id] = (uint32_t)column;
-        rarities[column] = log((double)(matrix->rows + 1) / (v->terms.items[column].documents + 1.0)) + 1;
+    double *rarities = ss_new_numbers(&v->ids.arena, features.count);
+    ss_entry *frequencies = ss_new_array(&query->arena, ss_entry, features.count);
+    SS_TICKING (query, column, features.count) {
+        term *t = &v->terms.items[ss_keytable_find_one(&v->ids, &features.items[column])];
+        t->column = (uint32_t)column;
+        rarities[column] = log((double)(matrix->rows + 1) / (t->documents + 1.0)) + 1;
+        frequencies[column] = (ss_entry){ss_as_str(&features.items[column]), ss_int(t->documents)};
     }
+    matrix->column_labels = ss_array(features.items, features.count);
+    matrix->attributes = ss_tuple_of(&query->arena, {"docFreqs", ss_tuple(frequencies, features.count)});
+    return rarities;
+}
+
+static void weigh_terms(ss_query *query, const vocabulary *v, const double *rarities, ss_matrix *matrix)
+{
     for (size_t row = 0, next = 0; row < matrix->rows; row++) {
         double *cells = memset(matrix->cells + row * matrix->columns, 0, matrix->columns * sizeof(double));
         for (; next < v->ends[row]; next++) {
-            if (column_of[v->occurrences.items[next]] != NO_COLUMN)
-                cells[column_of[v->occurrences.items[next]]]++;
+            uint32_t column = v->terms.items[v->occurrences.items[next]].column;
+            if (column != NO_COLUMN)
+                cells[column]++;
             ss_tick(query, 1);
         }
         SS_TICKING (query, column, matrix->columns)
@@ -154,13 +140,11 @@ static bool term_vectors(ss_call *call, const ss_value *args, ss_value *result)
     }
     if (!has_terms)
         return ss_call_fail(call, "the tuples of argument 1 have no field named terms");
-    if (!keep_features(call, &v, &filter, documents.len))
-        return false;
-    ss_matrix *matrix = ss_result_documents(call, args, v.terms.count, result);
+    ss_values features = choose_features(call->query, &v, &filter, documents.len);
+    ss_matrix *matrix = ss_result_documents(call, args, features.count, result);
     if (!matrix)
         return false;
-    label_columns(&call->query->arena, &v, matrix);
-    weigh_terms(call->query, &v, matrix);
+    weigh_terms(call->query, &v, place_features(call->query, &v, features, matrix), matrix);
     ss_keytable_free(&v.ids);
     return true;
 }
@@ -177,7 +161,7 @@ static bool top_features(ss_call *call, const ss_value *args, ss_value *result)
 {
     const ss_matrix *matrix = arg_features(call, args);
     int64_t k;
-    if (!matrix || !ss_arg_int(call, args, 1, 0, INT32_MAX, &k))
+    if (!matrix || !ss_arg_count_between(call, args, 1, 0, INT32_MAX, &k))
         return false;
     ss_shortlist top = ss_new_shortlist(call->arena, SS_MIN((size_t)k, matrix->columns));
     ss_value *rows = ss_new_array(call->arena, ss_value, matrix->rows);
