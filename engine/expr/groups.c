@@ -5,10 +5,12 @@
 bool ss_take_grouping(ss_binding *call, ss_grouping *grouping)
 {
     *grouping = (ss_grouping){.call = call, .scan = {.source = ss_take_source(call), .limit = SS_NO_LIMIT}};
-    /* Solr can ask each collection of an alias on its own. Here each shard always is. */
+    /* None of these three changes Solr's answer, and expressions in use carry them. They are only checked. */
+    ss_scan unused = grouping->scan;
     bool tiered;
-    if (!grouping->scan.source || !ss_take_metrics(call, &grouping->metrics) ||
-        !ss_take_flag(call, "tiered", &tiered))
+    if (!unused.source || !ss_take_metrics(call, &grouping->metrics) ||
+        !ss_take_flag(call, "tiered", &tiered) || !ss_take_fl(call, SS_OPTIONAL, &unused) ||
+        !ss_take_sort(call, SS_OPTIONAL, &unused))
         return false;
     if (!grouping->metrics.count)
         ss_push(call->arena, &grouping->metrics,

@@ -79,6 +79,30 @@ bool ss_take_sort(ss_binding *call, ss_need need, ss_scan *scan)
     return true;
 }
 
+/*
+ * Where any parameter may go to the shards, they would ignore bucketSort= or row= without a word. If a value
+ * holds a $, any name may be one that it refers to.
+ */
+static bool check_spelling(ss_binding *call)
+{
+    SS_EACH (param, call->params)
+        if (ss_str_has(param->value.text, '$'))
+            return true;
+    SS_EACH (param, call->params) {
+        if (param->taken || param->referenced || param->name.len < 3 || ss_str_is(param->name, "sfield"))
+            continue;
+        ss_nearest nearest = {.wrong = param->name};
+        SS_EACH (known, call->asked)
+            ss_nearest_offer(&nearest, *known);
+        ss_tick(call->query, 8 * call->asked.count);
+        if (nearest.best.len > 2 && nearest.distance <= 1 + param->name.len / 8)
+            return ss_fail_at(call->query, param->value.at, "%.*s: unknown parameter \"%.*s\"%s",
+                              SS_FMT(call->node->text), SS_BRIEF(param->name),
+                              ss_nearest_hint(call->query, &nearest));
+    }
+    return true;
+}
+
 bool ss_take_search(ss_binding *call, const ss_source *source, ss_params *search)
 {
     size_t named = 0;
@@ -88,5 +112,5 @@ bool ss_take_search(ss_binding *call, const ss_source *source, ss_params *search
             call->taken[i] = true;
         }
     }
-    return ss_check_search(call->query, source, &call->params, search);
+    return check_spelling(call) && ss_check_search(call->query, source, &call->params, search);
 }

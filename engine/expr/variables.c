@@ -1,6 +1,7 @@
 /* let() and the functions that fill and replay its variables. Variables are global to the request. */
 #include "engine/expr/variables.h"
 
+#include "engine/expr/usage.h"
 #include "engine/plan/variables.h"
 
 /* Until the plan runs, a variable is null. That it is bound at all tells it from a string or a field. */
@@ -118,7 +119,10 @@ static const ss_plan *bind_let(ss_binding *call)
         if (!add_variable(call, own.items[own.count - 1], node, &variables))
             return NULL;
     }
-    return ss_plan_let(call->query, variables.assignments, variables.streams, bind_answer(call, &own));
+    const ss_plan *answer = bind_answer(call, &own);
+    if (answer && variables.streams.count && call->scope.outermost && call->query->optimize)
+        ss_narrow_streams(call->query, call->node, &variables);
+    return ss_plan_let(call->query, variables.assignments, variables.streams, answer);
 }
 
 static const ss_plan *bind_get(ss_binding *call)
