@@ -45,7 +45,7 @@ def test_a_series_is_limited(gateway):
 def test_effects_and_hosts_are_refused(gateway, expr, named):
     response = gateway.query(expr)
     assert response.status == 403
-    assert named in response.error
+    assert named in response.error()
 
 
 def test_a_plan_runs_nothing(gateway):
