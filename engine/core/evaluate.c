@@ -44,7 +44,7 @@ static const ss_value *read_variable(const ss_call *call)
 static ss_operand read_column(ss_call *call, const ss_batch *batch, ss_selection rows)
 {
     static const ss_value null;
-    const ss_value *variable = call->scalar->column->variable;
+    const ss_value *variable = call->scalar->ignores_variable ? NULL : call->scalar->column->variable;
     const ss_value *column = ss_batch_find(batch, call->scalar->column);
     if (!column)
         return ss_uniform(variable ? read_variable(call) : &null);

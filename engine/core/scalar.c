@@ -13,6 +13,11 @@ const ss_scalar *ss_scalar_constant(ss_query *query, ss_value constant)
     return keep(query, (ss_scalar){.kind = SS_CONSTANT, .constant = constant});
 }
 
+const ss_scalar *ss_scalar_field(ss_query *query, const ss_name *column)
+{
+    return keep(query, (ss_scalar){.kind = SS_COLUMN, .column = column, .ignores_variable = true});
+}
+
 const ss_scalar *ss_scalar_column(ss_query *query, const ss_name *column)
 {
     return keep(query, (ss_scalar){.kind = SS_COLUMN, .column = column});

@@ -16,6 +16,7 @@ struct ss_scalar {
     ss_scalar_kind kind;
     ss_value constant;
     const ss_name *column;
+    bool ignores_variable;
     const ss_function *function;
     ss_scalars args;
     ss_params options;
@@ -24,6 +25,9 @@ struct ss_scalar {
 
 const ss_scalar *ss_scalar_constant(ss_query *query, ss_value constant);
 const ss_scalar *ss_scalar_column(ss_query *query, const ss_name *column);
+
+/* A column that no variable stands in for. */
+const ss_scalar *ss_scalar_field(ss_query *query, const ss_name *column);
 
 /* Fails if the function takes another number of arguments, or lacks one of the options. */
 const ss_scalar *ss_scalar_call(ss_query *query, const ss_function *function, ss_scalars args,

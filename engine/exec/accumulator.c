@@ -282,6 +282,9 @@ bool ss_accumulator_result(ss_accumulator *a, uint32_t group, ss_value *result)
     default:
         *result = ss_moments_result(state, kind == SS_VAR_SAMP || kind == SS_STDDEV_SAMP,
                                     kind == SS_STDDEV_POP || kind == SS_STDDEV_SAMP);
+        /* To the streaming language, one value deviates by 0. */
+        if (result->type == SS_NULL && a->dialect != SS_DIALECT_SQL)
+            *result = ss_moments_result(state, false, true);
         return true;
     }
 }

@@ -1,6 +1,7 @@
 /* The sources whose tuples are documents. */
 #include "engine/core/services.h"
 #include "engine/expr/bind.h"
+#include "engine/plan/requests.h"
 #include "engine/solr/query/fields.h"
 
 enum { SEARCH_ROWS = 10, RANDOM_ROWS = 500 };
@@ -163,7 +164,7 @@ static const ss_plan *sample_on_shards(ss_binding *call, const ss_scan *scan, ss
         part.ranked = true;
         part.limit = rows;
         ss_push(call->arena, &part.columns, lot);
-        ss_push(call->arena, &part.keys, (ss_scan_key){.by = lot});
+        ss_push(call->arena, &part.keys, (ss_scan_key){.by = lot, .always_present = true});
         ss_push(call->arena, &parts, ss_plan_scan(call->query, &part));
     }
     return ss_plan_merge(call->query, parts, by_lot);
@@ -214,6 +215,9 @@ static const ss_plan *bind_drill(ss_binding *call)
     const ss_node *stream = ss_take_stream_node(call);
     if (!stream)
         return ss_take_stream(call);
+    SS_EACH (key, scan.keys)
+        if (!ss_field_is_key(key->by.field))
+            return ss_bind_fail(call, NULL, "sort must name fields that have docValues and one value each");
     ss_plans parts = {0};
     SS_EACH (shard, source->shards) {
         scan.source = only_shard(call, source, shard);

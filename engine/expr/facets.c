@@ -100,13 +100,36 @@ static const ss_plan *bind_facet(ss_binding *call)
     return offset || rows != SS_NO_LIMIT ? ss_plan_limit(call->query, sorted, offset, rows) : sorted;
 }
 
+static bool unless_no_match(ss_call *call, const ss_value *args, ss_value *result)
+{
+    (void)call;
+    *result = args[1].integer ? args[0] : SS_NULL_VALUE;
+    return true;
+}
+
+/* Of no match, Solr gives count(*) alone. The other metrics but countDist are null then anyway. */
 static const ss_plan *bind_stats(ss_binding *call)
 {
+    static const ss_function guard = {
+        .doc = {"ifAny", "ifAny(value, count)"}, .max_args = 2, .row = unless_no_match};
     ss_grouping grouping;
     if (!ss_take_grouping(call, &grouping) ||
         !ss_take_search(call, grouping.scan.source, &grouping.scan.search))
         return NULL;
-    return ss_plan_groups(&grouping, (ss_names){0});
+    ss_projection distinct_counts = {0};
+    const ss_name *matches = ss_hidden_name(call->query, SS_STR("matches"));
+    SS_EACH (metric, grouping.metrics) {
+        const ss_scalar *args[] = {ss_scalar_field(call->query, metric->name),
+                                   ss_scalar_field(call->query, matches)};
+        if (metric->distinct)
+            ss_push(call->arena, &distinct_counts.outputs,
+                    (ss_output){metric->name, ss_call_function(call, &guard, SS_COUNT(args), args)});
+    }
+    if (!distinct_counts.outputs.count)
+        return ss_plan_groups(&grouping, (ss_names){0});
+    ss_push(call->arena, &grouping.metrics, (ss_metric){.kind = SS_COUNT_ROWS, .name = matches});
+    ss_push(call->arena, &distinct_counts.keep, SS_STR("*"));
+    return ss_plan_project(call->query, ss_plan_groups(&grouping, (ss_names){0}), &distinct_counts);
 }
 
 static bool take_dimensions(ss_binding *call, int64_t *sizes)

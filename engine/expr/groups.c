@@ -97,27 +97,20 @@ const ss_plan *ss_plan_groups(const ss_grouping *grouping, ss_names keys)
     return ss_having_keys(call, groups, keys);
 }
 
-/* It reads the columns itself, since a variable of the same name must not stand in for a missing key. */
-static bool has_keys(ss_call *call, const ss_batch *batch, ss_selection rows, ss_value *results)
+static bool are_present(ss_call *call, const ss_value *args, ss_value *result)
 {
-    for (uint32_t i = 0; i < rows.count; i++)
-        results[rows.index[i]] = ss_bool(true);
-    SS_EACH (arg, call->scalar->args) {
-        const ss_value *column = ss_batch_column(batch, (*arg)->column);
-        for (uint32_t i = 0; i < rows.count; i++)
-            results[rows.index[i]].integer &= column[rows.index[i]].type != SS_NULL;
-        ss_tick(call->query, rows.count / 8);
-    }
+    (void)call, (void)args;
+    *result = ss_bool(true);
     return true;
 }
 
 const ss_plan *ss_having_keys(ss_binding *call, const ss_plan *input, ss_names keys)
 {
     static const ss_function present = {
-        .doc = {"present", "present"}, .max_args = SS_ANY_COUNT, .batch = has_keys};
+        .doc = {"present", "present"}, .max_args = SS_ANY_COUNT, .flags = SS_STRICT, .row = are_present};
     ss_scalars columns = {0};
     SS_EACH (key, keys)
-        ss_push(call->arena, &columns, ss_scalar_column(call->query, *key));
+        ss_push(call->arena, &columns, ss_scalar_field(call->query, *key));
     if (!keys.count)
         return input;
     return ss_plan_filter(call->query, input, ss_call_function(call, &present, columns.count, columns.items));
@@ -143,7 +136,7 @@ const ss_plan *ss_first_of_each(ss_binding *call, const ss_plan *input, const ss
 {
     static const ss_function first = {
         .doc = {"firstOfEach", "firstOfEach"}, .max_args = 2, .flags = SS_VOLATILE, .row = is_early_in_run};
-    const ss_scalar *args[] = {ss_scalar_column(call->query, key),
+    const ss_scalar *args[] = {ss_scalar_field(call->query, key),
                                ss_scalar_constant(call->query, ss_int(count))};
     if (count == SS_NO_LIMIT)
         return input;

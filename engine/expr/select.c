@@ -47,7 +47,7 @@ static const ss_scalar *take_replacement(ss_binding *operation, const ss_project
     const ss_output *selected = find_output(query, &selection->outputs, name);
     if (selected && selected->value->kind == SS_COLUMN)
         return selected->value;
-    return name ? ss_scalar_column(query, name) : NULL;
+    return name ? ss_scalar_field(query, name) : NULL;
 }
 
 static bool add_replace(ss_binding *call, const ss_node *node, ss_projection *selection, ss_outputs *before)
@@ -64,7 +64,7 @@ static bool add_replace(ss_binding *call, const ss_node *node, ss_projection *se
     bool renamed = output && output->value->column != name &&
                    (output->value->kind == SS_COLUMN || output->value->function == &replace);
     const ss_scalar *args[] = {
-        renamed ? output->value : ss_scalar_column(query, name),
+        renamed ? output->value : ss_scalar_field(query, name),
         ss_scalar_constant(query, literal),
         ss_scalar_constant(query, ss_string(old->text)),
         take_replacement(&operation, selection),
@@ -113,7 +113,7 @@ static bool add_item(ss_binding *call, const ss_node *node, ss_projection *selec
         return true;
     } else {
         const ss_name *field = ss_column_named(query, node->text);
-        value = field ? ss_scalar_column(query, field) : NULL;
+        value = field ? ss_scalar_field(query, field) : NULL;
     }
     if (!value)
         return false;

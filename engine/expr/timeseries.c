@@ -1,6 +1,7 @@
 /* timeseries(): metrics for each of a row of adjacent ranges, of a date field or a numeric one. */
 #include "engine/core/datemath.h"
 #include "engine/core/number.h"
+#include "engine/expr/date_format.h"
 #include "engine/expr/groups.h"
 #include "engine/plan/ranges.h"
 #include "engine/plan/variables.h"
@@ -140,7 +141,7 @@ static const ss_plan *plan_groups(const series *s, const ss_names *split)
     SS_EACH (column, grouped.scan.columns)
         if (column->name != value)
             ss_push(call->arena, &ranged.outputs,
-                    (ss_output){column->name, ss_scalar_column(query, column->name)});
+                    (ss_output){column->name, ss_scalar_field(query, column->name)});
     ss_push(call->arena, &ranged.outputs, (ss_output){bucket, ss_scalar_range(query, value, s->bounds)});
     const ss_plan *rows = ss_plan_project(query, ss_plan_group_rows(call, &grouped), &ranged);
     if (s->field->multi_valued)
@@ -216,41 +217,22 @@ static const ss_plan *best_of_each_bucket(const series *s, const ss_plan *groups
     return ss_first_of_each(call, ss_plan_sort(call->query, groups, order), s->key, limit);
 }
 
-/* Y is the year that a week belongs to. Without a week in the pattern, the calendar's year is meant. */
-static ss_str with_calendar_year(ss_arena *arena, ss_str pattern)
+static const ss_plan *formatted(const series *s, const ss_plan *rows, const ss_node *format)
 {
-    char *changed = (char *)ss_str_copy(arena, pattern).data;
-    bool quoted = false;
-    for (size_t i = 0; i < pattern.len; i++) {
-        quoted ^= changed[i] == '\'';
-        if (!quoted && changed[i] == 'w')
-            return pattern;
-        if (!quoted && changed[i] == 'Y')
-            changed[i] = 'y';
-    }
-    return (ss_str){changed, pattern.len};
-}
-
-static const ss_plan *formatted(const series *s, const ss_plan *rows, ss_str format)
-{
-    ss_binding *call = s->call;
     if (s->field->type != SS_FIELD_DATE)
-        return ss_bind_fail(call, NULL, "format needs a date field");
-    const ss_scalar *args[] = {
-        ss_scalar_column(call->query, s->key),
-        ss_scalar_constant(call->query, ss_string(with_calendar_year(call->arena, format)))};
-    return ss_with_column(call, rows, s->key, ss_call_evaluator(call, "dateTime", SS_COUNT(args), args));
+        return ss_bind_fail(s->call, format, "format needs a date field");
+    return ss_with_column(s->call, rows, s->key, ss_bind_date_format(s->call, s->key, format));
 }
 
 static const ss_plan *bind_timeseries(ss_binding *call)
 {
     series s = {.call = call};
     ss_names split = {0};
-    ss_str format = {0};
     int64_t limit = SPLIT_LIMIT;
-    if (!ss_take_grouping(call, &s.grouping) || !take_axis(&s) ||
-        !ss_take_text(call, "format", SS_OPTIONAL, &format) ||
-        !ss_take_names(call, "split", SS_OPTIONAL, &split) ||
+    if (!ss_take_grouping(call, &s.grouping) || !take_axis(&s))
+        return NULL;
+    const ss_node *format = ss_take_named(call, "format", SS_OPTIONAL);
+    if (!ss_take_names(call, "split", SS_OPTIONAL, &split) ||
         !ss_take_int(call, "limit", SS_OPTIONAL, SS_NO_LIMIT, &limit) ||
         !ss_take_search(call, s.grouping.scan.source, &s.grouping.scan.search) || !lay_out_buckets(&s))
         return NULL;
@@ -262,7 +244,7 @@ static const ss_plan *bind_timeseries(ss_binding *call)
     const ss_plan *groups = plan_groups(&s, &split);
     const ss_plan *rows =
         split.count ? best_of_each_bucket(&s, groups, split.items[0], limit) : with_empty_buckets(&s, groups);
-    return format.len ? formatted(&s, rows, format) : rows;
+    return format ? formatted(&s, rows, format) : rows;
 }
 
 static const ss_stream_function functions[] = {

@@ -70,6 +70,7 @@ typedef struct {
     ss_scan_column by; /* its name is not used */
     bool descending;
     ss_nulls nulls;
+    bool always_present; /* of a function: no document lacks its value */
 } ss_scan_key;
 
 /* The documents that match a search. The planner picks between /export, /select and a cursor. */

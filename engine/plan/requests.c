@@ -71,7 +71,7 @@ static bool only_solr_can_compare(const ss_scan_key *key)
 {
     const ss_field *field = key->by.field;
     if (!field)
-        return !is_score(&key->by);
+        return !is_score(&key->by) && !key->always_present;
     return field->multi_valued || field->type == SS_FIELD_OTHER || field->type == SS_FIELD_VECTOR ||
            (field->doc_values ? field->type == SS_FIELD_TEXT : !field->stored);
 }
@@ -301,7 +301,7 @@ static const ss_plan *all_rows(reading *r)
     SS_EACH (key, r->scan.keys) {
         if (only_solr_can_compare(key))
             return by_distributed_select(r);
-        shards_can_sort &= is_score(&key->by) || ss_field_is_key(key->by.field);
+        shards_can_sort &= !key->by.field || ss_field_is_key(key->by.field);
     }
     add_key_columns(r);
     if (shards_can_sort)

@@ -10,6 +10,7 @@ from servers.process import ROOT
 # A file of acceptance cases is listed once all of it passes.
 ACCEPTED = [
     "seed",
+    "syntax",
 ]
 
 FILES = [ROOT / f"t/acceptance/cases/{name}.toml" for name in ACCEPTED] + sorted(ROOT.glob("t/cases/*.toml"))

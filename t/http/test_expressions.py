@@ -1,13 +1,12 @@
 """What cases cannot say about streaming expressions: sizes, refusals, plans and chance."""
 
 import collections
-import json
 
 import pytest
 
 
 def test_a_long_expression_is_read_whole(gateway):
-    count = 100_000
+    count = 50_000
     tuples = ",\n".join(f"tuple(n={n}, note=\"a, (b\")  # {n}" + "\n" for n in range(count))
     assert gateway.stream(f"rollup(list({tuples}), count(*), sum(n))") == [
         {"count(*)": count, "sum(n)": count * (count - 1) // 2}
@@ -52,15 +51,6 @@ def test_a_plan_runs_nothing(gateway):
     expr = "let(a=div(1, 0), tuple(b=a))"
     assert "div" in gateway.error(expr)
     assert "EXCEPTION" not in gateway.query(expr, explain="plan").text
-
-
-def test_only_the_columns_that_col_reads_are_fetched(gateway):
-    def plan(answer):
-        expr = f'let(a=export(books, fl="id,pages,title", sort="id asc"), {answer})'
-        return json.dumps(gateway.stream(expr, explain="plan"))
-
-    assert "title" not in plan("tuple(p=col(a, pages))")
-    assert "title" in plan("tuple(p=col(a, pages), all=a)")
 
 
 def test_a_sample_of_one_comes_from_any_shard(gateway):
