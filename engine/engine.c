@@ -4,6 +4,7 @@
 #include "engine/core/services.h"
 #include "engine/exec/operator.h"
 #include "engine/exec/response.h"
+#include "engine/expr/explain.h"
 #include "engine/expr/expr.h"
 #include "engine/plan/explain.h"
 #include "engine/solr/analysis.h"
@@ -92,10 +93,6 @@ static bool read_request(ss_session *session)
 static const ss_plan *plan_request(ss_session *session, const handler *chosen)
 {
     ss_query *query = &session->query;
-    const ss_request *request = &session->request;
-    if (request->collection.len && !request->collection_is_optional &&
-        !ss_check_collection(query, request->collection, SS_NOWHERE))
-        return NULL;
     const ss_str *text = ss_params_get(&query->params, chosen->parameter);
     if (!text)
         return ss_fail(query, "the parameter \"%s\" is missing", chosen->parameter);
@@ -107,16 +104,35 @@ static const ss_plan *plan_request(ss_session *session, const handler *chosen)
     if (plan && explain && ss_str_is(*explain, "plan"))
         return ss_plan_explain(query, plan);
     session->response.writer.writes_nulls = statement.writes_nulls;
+    session->response.writer.columns = statement.columns;
     session->response.writer.explanation = statement.explanation;
     return plan;
+}
+
+static void answer_action(ss_session *session, ss_str action)
+{
+    ss_query *query = &session->query;
+    if (!ss_str_is_nocase(action, "plugins")) {
+        ss_fail(query, "action=\"%.*s\" is not available here; the only action is plugins", SS_BRIEF(action));
+        return;
+    }
+    ss_value document = ss_tuple(&(ss_entry){SS_STR("plugins"), ss_list_plugins(query)}, 1);
+    ss_response_write_document(&session->response, &document);
 }
 
 static void answer(void *argument)
 {
     ss_session *session = argument;
-    const handler *chosen =
-        read_request(session) ? find_handler(&session->query, session->request.handler) : NULL;
-    if (chosen)
+    ss_query *query = &session->query;
+    const ss_request *request = &session->request;
+    const handler *chosen = read_request(session) ? find_handler(query, request->handler) : NULL;
+    if (!chosen || (request->collection.len && !request->collection_is_optional &&
+                    !ss_check_collection(query, request->collection, SS_NOWHERE)))
+        return;
+    const ss_str *action = ss_params_get(&query->params, "action");
+    if (action && ss_str_is(request->handler, "stream"))
+        answer_action(session, *action);
+    else
         ss_response_write(&session->response, plan_request(session, chosen));
 }
 

@@ -2,12 +2,19 @@
 
 #include "engine/exec/operator.h"
 
-enum { HELD_BACK = 32 * 1024, SENT_TOGETHER = 64 * 1024 };
+enum { HELD_BACK = 32 * 1024, SENT_TOGETHER = 64 * 1024, HTTP_BAD_REQUEST = 400 };
 
 typedef struct {
     ss_response *response;
     bool is_all;
 } delivery;
+
+static unsigned http_status(const ss_response *response)
+{
+    unsigned status = SS_MAX(response->query->error.status, (unsigned)SS_BAD_QUERY);
+    bool must_tell = ss_failed(response->query) && response->format->fails_by_status;
+    return must_tell && status == SS_BAD_QUERY ? HTTP_BAD_REQUEST : status;
+}
 
 static void deliver_outside(void *argument)
 {
@@ -16,10 +23,8 @@ static void deliver_outside(void *argument)
     ss_host *host = response->query->host;
     ss_str text = ss_buffer_str(&response->writer.out);
     if (!response->has_responded) {
-        unsigned status = response->query->error.status;
         response->has_responded = true;
-        host->respond(host, &(ss_http_response){SS_MAX(status, (unsigned)SS_BAD_QUERY),
-                                                response->format->content_type,
+        host->respond(host, &(ss_http_response){http_status(response), response->format->content_type,
                                                 call->is_all ? (int64_t)text.len : -1});
     }
     if (response->sent < text.len)
@@ -67,7 +72,16 @@ bool ss_response_write(ss_response *response, const ss_plan *plan)
     return !ss_failed(response->query);
 }
 
-void ss_response_end(ss_response *response)
+bool ss_response_write_document(ss_response *response, const ss_value *tuple)
+{
+    if (!response->format->document)
+        return ss_fail(response->query, "wt=%s can hold only rows", response->format->name);
+    response->format->document(&response->writer, tuple);
+    response->is_document = true;
+    return true;
+}
+
+static void end_rows(ss_response *response)
 {
     ss_query *query = response->query;
     ss_writer *writer = &response->writer;
@@ -85,6 +99,17 @@ void ss_response_end(ss_response *response)
                    ss_int((ss_clock_ns() - query->started_ns) / 1000000));
     ss_value tuple = ss_tuple(last.items, last.count);
     response->format->end(writer, &tuple);
+}
+
+void ss_response_end(ss_response *response)
+{
+    bool is_broken =
+        ss_failed(response->query) && response->has_responded && response->format->fails_by_status;
+    if (is_broken)
+        ss_log(response->query, "broke off a wt=%s answer: %s", response->format->name,
+               response->query->error.message);
+    if (!response->is_document)
+        end_rows(response);
     deliver(response, true);
-    response->is_complete = true;
+    response->is_complete = !is_broken;
 }

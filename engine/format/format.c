@@ -1,7 +1,7 @@
 #include "engine/format/format.h"
 
 static const ss_format *const formats[] = {
-    &ss_json_format,
+    &ss_json_format, &ss_ndjson_format, &ss_javabin_format, &ss_xml_format, &ss_csv_format,
 };
 
 const ss_format *ss_find_format(ss_query *query, ss_str name)

@@ -1,11 +1,12 @@
 /* Solr's JSON: {"result-set":{"docs":[{...},{"EOF":true}]}} */
+#include "engine/format/json.h"
+
 #include "engine/core/date.h"
 #include "engine/core/number.h"
-#include "engine/format/format.h"
 
 #include <math.h>
 
-enum { STRETCH = 4096, LONGEST_ESCAPE = 6 };
+enum { STRETCH = 4096, LONGEST_ESCAPE = 6, ROW_DEPTH = 3 };
 
 static inline bool needs_escape(unsigned char c)
 {
@@ -63,31 +64,7 @@ static inline void put_string(ss_buffer *out, ss_str text)
     ss_put_char(out, '"');
 }
 
-static void put_container(ss_buffer *out, const ss_value *value)
-{
-    ss_check_stack(out->query);
-    if (value->type == SS_OBJECT) {
-        ss_arena scratch = {.query = out->query};
-        ss_value plain = value->object->class->plain(value->object, &scratch);
-        ss_put_json(out, &plain);
-        ss_arena_free(&scratch);
-        return;
-    }
-    bool named = value->type == SS_TUPLE;
-    ss_put_char(out, named ? '{' : '[');
-    for (uint32_t i = 0; i < value->len; i++) {
-        if (i)
-            ss_put_char(out, ',');
-        if (named) {
-            put_string(out, value->entries[i].name);
-            ss_put_char(out, ':');
-        }
-        ss_value item = named ? value->entries[i].value : ss_item(value, i);
-        ss_put_json(out, &item);
-        ss_tick(out->query, 2);
-    }
-    ss_put_char(out, named ? '}' : ']');
-}
+static void put_container(ss_writer *layout, ss_buffer *out, unsigned depth, const ss_value *value);
 
 static inline void put_value(ss_buffer *out, const ss_value *value)
 {
@@ -107,7 +84,7 @@ static inline void put_value(ss_buffer *out, const ss_value *value)
     } else if (value->type <= SS_BOOL) {
         ss_put_value(out, value);
     } else {
-        put_container(out, value);
+        put_container(NULL, out, 0, value);
     }
 }
 
@@ -116,15 +93,69 @@ void ss_put_json(ss_buffer *out, const ss_value *value)
     put_value(out, value);
 }
 
+/* In these, `layout` is the writer whose indentation applies, or NULL for none. */
+static void break_line(ss_writer *layout, unsigned depth)
+{
+    if (layout)
+        ss_new_line(layout, depth);
+}
+
+static void put_nested(ss_writer *layout, ss_buffer *out, unsigned depth, const ss_value *value)
+{
+    if (value->type > SS_STRING)
+        put_container(layout, out, depth, value);
+    else
+        put_value(out, value);
+}
+
+static void put_name(ss_writer *layout, ss_buffer *out, unsigned depth, ss_str name)
+{
+    break_line(layout, depth);
+    put_string(out, name);
+    ss_put_char(out, ':');
+}
+
+static void put_container(ss_writer *layout, ss_buffer *out, unsigned depth, const ss_value *value)
+{
+    ss_check_stack(out->query);
+    if (value->type == SS_OBJECT) {
+        ss_arena scratch = {.query = out->query};
+        ss_value plain = value->object->class->plain(value->object, &scratch);
+        put_nested(layout, out, depth, &plain);
+        ss_arena_free(&scratch);
+        return;
+    }
+    bool named = value->type == SS_TUPLE;
+    ss_put_char(out, named ? '{' : '[');
+    for (uint32_t i = 0; i < value->len; i++) {
+        if (i)
+            ss_put_char(out, ',');
+        if (named)
+            put_name(layout, out, depth + 1, value->entries[i].name);
+        else
+            break_line(layout, depth + 1);
+        ss_value item = named ? value->entries[i].value : ss_item(value, i);
+        put_nested(layout, out, depth + 1, &item);
+        ss_tick(out->query, 2);
+    }
+    if (value->len)
+        break_line(layout, depth);
+    ss_put_char(out, named ? '}' : ']');
+}
+
 static bool begin(ss_writer *writer)
 {
-    ss_put_char(&writer->out, '{');
+    ss_buffer *out = &writer->out;
+    ss_put_char(out, '{');
     if (writer->explanation) {
-        ss_put_text(&writer->out, "\"explanation\":");
-        ss_put_json(&writer->out, writer->explanation);
-        ss_put_char(&writer->out, ',');
+        put_name(writer, out, 1, SS_STR("explanation"));
+        put_nested(writer, out, 1, writer->explanation);
+        ss_put_char(out, ',');
     }
-    ss_put_text(&writer->out, "\"result-set\":{\"docs\":[");
+    put_name(writer, out, 1, SS_STR("result-set"));
+    ss_put_char(out, '{');
+    put_name(writer, out, 2, SS_STR("docs"));
+    ss_put_char(out, '[');
     return true;
 }
 
@@ -161,7 +192,7 @@ static inline void put_key(ss_buffer *out, const char *key, size_t len)
     out->len += len;
 }
 
-static bool rows(ss_writer *writer, const ss_batch *batch, uint32_t *row, size_t enough)
+void ss_put_json_rows(ss_writer *writer, const ss_batch *batch, uint32_t *row, size_t enough, char after)
 {
     ss_buffer *out = &writer->out, keys = {.query = out->query};
     visible_column *columns = ss_alloc(out->query, batch->width, sizeof *columns);
@@ -176,18 +207,63 @@ static bool rows(ss_writer *writer, const ss_batch *batch, uint32_t *row, size_t
             ss_put_char(out, ',');
         }
         out->len -= out->data[out->len - 1] == ',';
-        ss_put(out, SS_STR("},"));
+        ss_put(out, (ss_str){(const char[]){'}', after}, 2});
         ss_tick(out->query, 1 + count);
     } while (++*row < batch->rows && out->len < enough);
     ss_buffer_free(&keys);
     ss_free(out->query, columns);
+}
+
+static void put_indented_row(ss_writer *writer, const ss_batch *batch, uint32_t row)
+{
+    ss_buffer *out = &writer->out;
+    ss_tick(out->query, 1 + batch->width);
+    ss_new_line(writer, ROW_DEPTH);
+    ss_put_char(out, '{');
+    for (uint32_t column = 0; column < batch->width; column++) {
+        const ss_value *value = &batch->columns[column][row];
+        if (!ss_is_written(writer, batch->names[column], value))
+            continue;
+        put_name(writer, out, ROW_DEPTH + 1, batch->names[column]->text);
+        put_nested(writer, out, ROW_DEPTH + 1, value);
+        ss_put_char(out, ',');
+    }
+    out->len -= out->data[out->len - 1] == ',';
+    ss_new_line(writer, ROW_DEPTH);
+    ss_put(out, SS_STR("},"));
+}
+
+static bool put_rows(ss_writer *writer, const ss_batch *batch, uint32_t *row, size_t enough)
+{
+    if (writer->indent)
+        put_indented_row(writer, batch, (*row)++);
+    else
+        ss_put_json_rows(writer, batch, row, enough, ',');
     return true;
 }
 
 static void end(ss_writer *writer, const ss_value *last)
 {
-    ss_put_json(&writer->out, last);
-    ss_put_text(&writer->out, "]}}\n");
+    ss_new_line(writer, ROW_DEPTH);
+    put_nested(writer, &writer->out, ROW_DEPTH, last);
+    for (unsigned depth = ROW_DEPTH; depth-- > 0;) {
+        ss_new_line(writer, depth);
+        ss_put_char(&writer->out, "}}]"[depth]);
+    }
+    ss_put_char(&writer->out, '\n');
 }
 
-const ss_format ss_json_format = {"json", "application/json;charset=utf-8", begin, rows, end};
+static void put_document(ss_writer *writer, const ss_value *tuple)
+{
+    put_nested(writer, &writer->out, 0, tuple);
+    ss_put_char(&writer->out, '\n');
+}
+
+const ss_format ss_json_format = {
+    .name = "json",
+    .content_type = "application/json;charset=utf-8",
+    .begin = begin,
+    .rows = put_rows,
+    .end = end,
+    .document = put_document,
+};

@@ -269,5 +269,6 @@ const ss_plan *ss_plan_finish(ss_query *query, const ss_plan *plan);
 typedef struct {
     const ss_plan *plan;
     bool writes_nulls;           /* as SQL does; a stream's tuples leave them out */
+    ss_names columns;            /* of every row, if they are known before any is read */
     const ss_value *explanation; /* for explain=true, or NULL */
 } ss_statement;
