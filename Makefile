@@ -45,7 +45,7 @@ endif
 .DELETE_ON_ERROR:
 .SECONDARY:
 MAKEFLAGS += --no-print-directory --no-builtin-rules
-.PHONY: all engine unit http demo demo-stop test bench bench-engine bench-math bench-responsiveness lint tidy clean FORCE
+.PHONY: all engine unit http reference demo demo-stop test bench bench-engine bench-math bench-responsiveness lint tidy clean FORCE
 
 all: $(MODULE)
 engine: $(ARCHIVE)
@@ -101,7 +101,13 @@ $(BUILD)/bench-engine: $(call objects,t/bench/engine.c $(UNIT_SUPPORT)) $(ARCHIV
 bench-engine: $(BUILD)/bench-engine
 	$<
 
-http: $(MODULE)
+$(BUILD)/list-functions: $(call objects,scripts/reference/list_functions.c) $(ARCHIVE)
+	$(CC) $(SANITIZERS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+reference: $(BUILD)/list-functions
+	PYTHONPATH=scripts $(PYTHON) -m reference $<
+
+http: $(MODULE) $(BUILD)/list-functions
 	SOLRSTREAM_MODULE=$(MODULE) $(PYTHON) -m pytest $(ARGS)
 
 # These install packages first, so they leave the building to a second make, which finds them there.
@@ -135,7 +141,7 @@ lint:
 	status=0; scripts/lint $(FILES) || status=1; \
 	    $(MAKE) -j$(JOBS) --keep-going --output-sync tidy || status=1; exit $$status
 
-TIDY_SOURCES := $(filter %.c %.cc,$(or $(FILES),$(ENGINE_SOURCES) $(GLUE_SOURCES) $(call find_sources,t)))
+TIDY_SOURCES := $(filter %.c %.cc,$(or $(FILES),$(ENGINE_SOURCES) $(GLUE_SOURCES) $(call find_sources,t scripts)))
 # At the default of 225,000 steps for each function, the analyzer takes several times as long.
 ANALYZER_FLAGS := -Xclang -analyzer-config -Xclang max-nodes=40000
 
@@ -153,4 +159,4 @@ clean:
 	$(if $(wildcard build/run/demo),scripts/demo --stop)
 	rm -rf build
 
--include $(patsubst %.o,%.d,$(call objects,$(ENGINE_SOURCES) $(GLUE_SOURCES) $(call find_sources,t/unit t/bench)))
+-include $(patsubst %.o,%.d,$(call objects,$(ENGINE_SOURCES) $(GLUE_SOURCES) $(call find_sources,t/unit t/bench scripts)))

@@ -1,4 +1,5 @@
-/* Prints the tables of functions for the reference and its tests: seven fields a function, each ended by a NUL. */
+/* Prints the tables of functions for the reference and its tests: seven fields a function, each ended by a
+ * NUL. */
 #include "engine/engine.h"
 #include "engine/expr/bind.h"
 
