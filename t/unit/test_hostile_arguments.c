@@ -58,7 +58,10 @@ typedef struct {
     size_t picks[MOST_ARGS];
     size_t count;
     ss_arena arena;
-    bool finished;
+    size_t calls;      /* begun so far */
+    size_t turns_left; /* for the present one */
+    bool any_succeeded;
+    const char *fault;
     unsigned seed;
 } trial;
 
@@ -81,18 +84,20 @@ static bool refuse_analysis(ss_arena *arena, ss_analyzer **analyzer, ss_str fiel
     return ss_fail_at(arena->query, at, "analyze: there is no Solr here");
 }
 
-/* As a deadline would, drops a call that has had its turns. */
-static void run(trial *t, ss_task_body *body, size_t turns)
+/* False if it dropped a call that had used up its turns, as a deadline would. */
+static bool run(trial *t, ss_task_body *body)
 {
     ss_query *query = &t->query;
-    t->finished = false;
-    query->error.status = 0;
+    t->turns_left = SIZE_MAX;
     ss_task_start(query->task, body, t);
-    for (; turns && ss_task_run(query->task) != SS_TASK_FINISHED; turns--) {
+    while (ss_task_run(query->task) != SS_TASK_FINISHED) {
         if (query->job.running)
             query->job.work(query->job.argument);
         query->job.running = false;
+        if (!--t->turns_left)
+            return false;
     }
+    return true;
 }
 
 static void fill_pool(void *argument)
@@ -117,7 +122,7 @@ static void begin_query(trial *t)
     t->query.services = &services;
     t->query.draw_state = t->seed;
     t->arena = (ss_arena){.query = &t->query};
-    run(t, fill_pool, SIZE_MAX);
+    run(t, fill_pool);
     if (ss_failed(&t->query))
         fail_msg("%s", t->query.error.message);
 }
@@ -138,9 +143,8 @@ static ss_params pick_options(trial *t)
     return options;
 }
 
-static void call_once(void *argument)
+static void call_once(trial *t)
 {
-    trial *t = argument;
     ss_query *query = &t->query;
     ss_arena_reset(&t->arena);
     ss_scalars args = {0};
@@ -151,19 +155,11 @@ static void call_once(void *argument)
     bool succeeded = call && ss_evaluate_once(call, &t->arena, &result);
     if (succeeded)
         ss_value_text(&t->arena, &result);
-    t->finished = true;
+    t->any_succeeded |= succeeded;
     if (succeeded == ss_failed(query))
-        query->error = (ss_error){SS_BAD_QUERY, "the return value and the recorded error disagree"};
-}
-
-static void check_error(const trial *t)
-{
-    const char *message = t->query.error.message;
-    if (!t->finished || strcasestr(message, t->function->doc.name))
-        return;
-    for (size_t i = 0; i < t->count; i++)
-        print_error("argument %zu is %s\n", i + 1, expressions[t->picks[i]]);
-    fail_msg("%s failed with: %s", t->function->doc.name, message);
+        t->fault = "the return value and the recorded error disagree";
+    else if (!succeeded && !strcasestr(query->error.message, t->function->doc.name))
+        t->fault = query->error.message;
 }
 
 static void change_an_argument(trial *t)
@@ -175,28 +171,46 @@ static void change_an_argument(trial *t)
     t->picks[index] = below(t, SS_COUNT(expressions));
 }
 
+static bool is_crowded(const trial *t)
+{
+    return t->query.heap.used > MEMORY / 2;
+}
+
+/* Switching tasks is slow under ASan, so one task makes calls until a limit stops it. */
+static void keep_calling(void *argument)
+{
+    trial *t = argument;
+    const ss_function *function = t->function;
+    size_t extra =
+        function->flags & SS_NAMES_ARGS ? 2 : SS_MIN(function->max_args, MOST_ARGS) - function->min_args;
+    while (t->calls < CALLS && !t->fault && !is_crowded(t)) {
+        t->count = function->min_args + t->calls++ / CALLS_PER_COUNT % (extra + 1);
+        change_an_argument(t);
+        t->query.error.status = 0;
+        t->turns_left = MOST_TURNS;
+        call_once(t);
+    }
+}
+
 /* Whether any call succeeded. */
 static bool try_function(trial *t, const ss_function *function)
 {
-    size_t most =
-        function->flags & SS_NAMES_ARGS ? function->min_args + 2 : SS_MIN(function->max_args, MOST_ARGS);
-    bool succeeded = false;
     t->function = function;
     t->seed = 1;
-    for (size_t i = 0; i < (most > 1 ? CALLS : CALLS / 3); i++) {
-        t->count = function->min_args + i / CALLS_PER_COUNT % (most - function->min_args + 1);
-        change_an_argument(t);
-        run(t, call_once, MOST_TURNS);
-        if (ss_failed(&t->query))
-            check_error(t);
-        else
-            succeeded |= t->finished;
-        if (t->query.heap.used > MEMORY / 2 || (!t->finished && !ss_failed(&t->query))) {
+    t->calls = 0;
+    t->any_succeeded = false;
+    while (t->calls < CALLS) {
+        bool ended = run(t, keep_calling);
+        for (size_t i = 0; t->fault && i < t->count; i++)
+            print_error("argument %zu is %s\n", i + 1, expressions[t->picks[i]]);
+        if (t->fault)
+            fail_msg("%s failed with: %s", function->doc.name, t->fault);
+        if (!ended || is_crowded(t)) {
             ss_query_destroy(&t->query);
             begin_query(t);
         }
     }
-    return succeeded;
+    return t->any_succeeded;
 }
 
 static void every_function_survives(void **state)
