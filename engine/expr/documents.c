@@ -95,6 +95,10 @@ static const ss_plan *bind_documents(ss_binding *call, bool exports)
     if (!scan.source || !take_handler(call, &exports) ||
         !(exports ? take_export(call, &scan) : take_page(call, &scan)) || !take_share_of_search(call, &scan))
         return NULL;
+    /* With no sort the best matches come first, also when all are read. */
+    if (!scan.ranked && !scan.keys.count && ss_params_get(&scan.search, "q"))
+        ss_push(call->arena, &scan.keys,
+                (ss_scan_key){.by = {.function = SS_STR("score")}, .descending = true});
     return ss_plan_scan(call->query, &scan);
 }
 

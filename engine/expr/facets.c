@@ -46,7 +46,7 @@ static bool resolve_metric(ss_grouping *grouping, const ss_names *buckets, ss_so
                             "bucketSorts names \"%.*s\", which is neither a bucket nor a metric%s",
                             SS_BRIEF(key->name->text), ss_nearest_hint(call->query, &nearest));
     }
-    const ss_node *node = ss_parse_expression(call->query, key->name->text);
+    const ss_node *node = ss_parse_quoted_call(call->query, key->name->text, SS_NOWHERE);
     ss_metric metric;
     if (!node || !ss_bind_metric(call->query, node, &metric))
         return false;

@@ -62,9 +62,16 @@ bool ss_scan_groups(const ss_grouping *grouping, ss_names keys, ss_grouped_scan 
 {
     ss_binding *call = grouping->call;
     *grouped = (ss_grouped_scan){grouping->scan, {.keys = keys, .dialect = SS_DIALECT_FACET}};
-    SS_EACH (key, keys)
+    SS_EACH (key, keys) {
         if (!add_field(call, &grouped->scan, *key))
             return false;
+        const ss_field *field = find_column(&grouped->scan, *key)->field;
+        if (field->type == SS_FIELD_TEXT && !field->doc_values)
+            return ss_bind_fail(
+                call, NULL,
+                "\"%.*s\" is analyzed text; group by a string field, or roll up the words of analyze()",
+                SS_BRIEF(field->name));
+    }
     if (grouped->scan.columns.count < keys.count)
         return ss_bind_fail(call, NULL, "the same field is given twice to group by");
     SS_EACH (given, grouping->metrics) {

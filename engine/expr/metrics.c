@@ -116,6 +116,6 @@ const ss_name *ss_column_named(ss_query *query, ss_str text)
         !ss_find_stream_function(ss_str_trim(function), &role) || role != SS_METRICS ||
         ss_find_name(query, text))
         return ss_intern(query, text);
-    const ss_node *node = ss_parse_expression(query, text);
+    const ss_node *node = ss_parse_quoted_call(query, text, SS_NOWHERE);
     return node && ss_bind_metric(query, node, &metric) ? metric.name : NULL;
 }

@@ -326,11 +326,16 @@ static ss_node *parse_call(parser *p)
 
 const ss_node *ss_parse_expression(ss_query *query, ss_str text)
 {
+    return ss_parse_quoted_call(query, text, (ss_position){1, 1});
+}
+
+const ss_node *ss_parse_quoted_call(ss_query *query, ss_str text, ss_position start)
+{
     parser p = {
         .query = query,
         .text = (char *)ss_str_copy(&query->arena, text).data,
         .len = text.len,
-        .position = {1, 1},
+        .position = start,
     };
     blank_comment_lines(&p);
     skip_spaces(&p, true);

@@ -92,8 +92,8 @@ static const ss_node *unquoted(ss_binding *call, const ss_node *node)
         has_alias |= ss_str_is_nocase(ss_str_slice(node->text, i, i + 4), " as ");
     if (!has_alias)
         return node;
-    const ss_node *inside =
-        ss_parse_expression(call->query, ss_sprintf(call->arena, "select(%.*s)", SS_FMT(node->text)));
+    const ss_node *inside = ss_parse_quoted_call(
+        call->query, ss_sprintf(call->arena, "select(%.*s)", SS_FMT(node->text)), node->position);
     if (inside && inside->args.count != 1)
         return ss_bind_fail(call, node, "expected one field in \"%.*s\"", SS_BRIEF(node->text));
     return inside ? inside->args.items[0] : NULL;

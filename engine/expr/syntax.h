@@ -32,5 +32,8 @@ struct ss_node {
 /* The outermost call. NULL on failure. */
 const ss_node *ss_parse_expression(ss_query *query, ss_str text);
 
+/* The same for a call inside a string of the request, which begins at `start`; that may be SS_NOWHERE. */
+const ss_node *ss_parse_quoted_call(ss_query *query, ss_str text, ss_position start);
+
 /* The column that a node stands for: its text, or a call without spaces, such as per(price,50). */
 ss_str ss_node_key(ss_query *query, const ss_node *node);
