@@ -11,7 +11,7 @@ typedef bool ss_batch_consumer(void *context, const ss_batch *batch);
 
 struct ss_services {
     /* The plan of a text in either language, not yet finished; NULL on failure. */
-    const ss_plan *(*plan_expression)(ss_query *query, ss_str text);
+    const ss_plan *(*plan_expression)(ss_query *query, ss_str text, bool outermost);
     const ss_plan *(*plan_sql)(ss_query *query, ss_str text);
     /* Finishes a plan and runs it. False if the query has failed. */
     bool (*run)(ss_query *query, const ss_plan *plan, ss_batch_consumer *consume, void *context);

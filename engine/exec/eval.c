@@ -19,7 +19,7 @@ static ss_op *open_inner(ss_op *op)
                           ss_value_describe(query, value));
     ss_str text = ss_str_copy(&query->arena, ss_as_str(value));
     ss_op_close(op->inputs[0]);
-    const ss_plan *plan = query->services->plan_expression(query, text);
+    const ss_plan *plan = query->services->plan_expression(query, text, op->plan->outermost);
     return plan ? ss_op_open(query, ss_plan_finish(query, plan)) : NULL;
 }
 

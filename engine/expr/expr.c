@@ -17,7 +17,7 @@ bool ss_expr_statement(ss_query *query, ss_str text, ss_statement *statement)
     return true;
 }
 
-const ss_plan *ss_expr_plan(ss_query *query, ss_str text)
+const ss_plan *ss_expr_plan(ss_query *query, ss_str text, bool outermost)
 {
-    return ss_bind_stream(query, ss_parse_expression(query, text), (ss_scope){0});
+    return ss_bind_stream(query, ss_parse_expression(query, text), (ss_scope){.outermost = outermost});
 }

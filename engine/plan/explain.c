@@ -25,6 +25,7 @@ static const char *const operator_names[SS_PLAN_KINDS] = {
     [SS_PLAN_UNIQUE] = "unique",
     [SS_PLAN_UNNEST] = "unnest",
     [SS_PLAN_VALUES] = "values",
+    [SS_PLAN_WORKERS] = "workers, or else here",
 };
 
 static void put_item(ss_buffer *out, ss_str text)
