@@ -1,5 +1,8 @@
 #include "engine/plan/plan.h"
 
+#include "engine/plan/fetch.h"
+#include "engine/plan/sorted.h"
+
 ss_plan *ss_plan_new(ss_query *query, ss_plan_kind kind, const ss_plan *input)
 {
     ss_plan *plan = ss_new(&query->arena, ss_plan);
@@ -189,16 +192,21 @@ ss_plan *ss_plan_aggregate(ss_query *query, const ss_plan *input, const ss_aggre
     return plan;
 }
 
+static bool scan_may_have(const ss_scan *scan, const ss_name *name)
+{
+    SS_EACH (column, scan->columns)
+        if (column->name == name)
+            return true;
+    return !name->hidden && matches_any(&scan->patterns, name->text);
+}
+
 bool ss_plan_may_have(ss_query *query, const ss_plan *plan, const ss_name *name)
 {
     ss_check_stack(query);
     ss_tick(query, 4);
     switch (plan->kind) {
     case SS_PLAN_SCAN:
-        SS_EACH (column, plan->scan.columns)
-            if (column->name == name)
-                return true;
-        return !name->hidden && matches_any(&plan->scan.patterns, name->text);
+        return scan_may_have(&plan->scan, name);
     case SS_PLAN_PROJECT:
         return last_output(&plan->project, name) || (ss_projection_keeps(&plan->project, name) &&
                                                      ss_plan_may_have(query, plan->inputs.items[0], name));
@@ -207,6 +215,15 @@ bool ss_plan_may_have(ss_query *query, const ss_plan *plan, const ss_name *name)
             if (metric->name == name)
                 return true;
         return ss_names_contain(&plan->aggregate.keys, name);
+    case SS_PLAN_DRAIN:
+        return ss_str_among(name->text, "nullCount timer");
+    case SS_PLAN_FETCH:
+        return scan_may_have(&plan->lookup->scan, name) ||
+               ss_plan_may_have(query, plan->inputs.items[0], name);
+    case SS_PLAN_SORT_GROUPS:
+        return plan->group_sort->members == name || ss_plan_may_have(query, plan->inputs.items[0], name);
+    case SS_PLAN_WORKERS:
+        return ss_plan_may_have(query, plan->inputs.items[1], name);
     case SS_PLAN_VALUES:
         SS_EACH (tuple, plan->values)
             if (ss_get_str(tuple, name->text)->type != SS_NULL)

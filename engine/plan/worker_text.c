@@ -8,6 +8,7 @@
 #include "engine/plan/worker_text.h"
 
 #include "engine/plan/partition.h"
+#include "engine/plan/requests.h"
 #include "engine/solr/query/literal.h"
 
 #include <ctype.h>
@@ -148,7 +149,7 @@ static bool write_scan(writer *w, const ss_scan *scan, ss_worker_text *text)
     if (!whole || whole->shards.count != source->shards.count)
         return false;
     ss_worker_read *read = ss_new(w->arena, ss_worker_read);
-    *read = (ss_worker_read){.source = source, .search = scan->search};
+    *read = (ss_worker_read){.source = source, .search = ss_shard_params(w->query, scan)};
     ss_push(w->arena, &text->reads, read);
     ss_buffer fl = {.query = w->query}, sort = fl, search = fl;
     bool can = true;
@@ -169,14 +170,13 @@ static bool write_scan(writer *w, const ss_scan *scan, ss_worker_text *text)
     }
     SS_EACH (field, scan->partition_keys)
         can = can && can_export(scan, *field) && !(*field)->multi_valued;
-    SS_EACH (param, scan->search)
+    SS_EACH (param, read->search)
         can = can && put_parameter(&search, param);
-    text->expression = ss_sprintf(
-        w->arena,
-        "export(%.*s,fl=\"%s\",sort=\"%s\",partitionKeys=\"%s\",expandMacros=false,NOW=%" PRId64 "%s%s)",
-        SS_FMT(source->shards.items[0]->collection), finish(w, &fl), finish(w, &sort),
-        scan->partition_keys.count ? ss_partition_keys_text(w->query, scan).data : "none", w->query->now_ms,
-        ss_params_get(&scan->search, "q") ? "" : ",q=\"*:*\"", finish(w, &search));
+    const char *keys = scan->partition_keys.count ? ss_partition_keys_text(w->query, scan).data : "none";
+    text->expression =
+        ss_sprintf(w->arena, "export(%.*s,fl=\"%s\",sort=\"%s\",partitionKeys=\"%s\",expandMacros=false%s)",
+                   SS_FMT(source->shards.items[0]->collection), finish(w, &fl), finish(w, &sort), keys,
+                   finish(w, &search));
     text->knows_its_sort = true;
     return can;
 }
