@@ -45,7 +45,7 @@ endif
 .DELETE_ON_ERROR:
 .SECONDARY:
 MAKEFLAGS += --no-print-directory --no-builtin-rules
-.PHONY: all engine unit http reference demo demo-stop test bench bench-engine bench-math bench-responsiveness lint tidy clean FORCE
+.PHONY: all engine unit http pipelines reference demo demo-stop test bench bench-engine bench-math bench-responsiveness lint tidy clean FORCE
 
 all: $(MODULE)
 engine: $(ARCHIVE)
@@ -109,6 +109,11 @@ reference: $(BUILD)/list-functions
 
 http: $(MODULE) $(BUILD)/list-functions
 	SOLRSTREAM_MODULE=$(MODULE) $(PYTHON) -m pytest $(ARGS)
+
+# A long run of the random pipelines; SEED chooses the first.
+PIPELINES ?= 3000
+pipelines: $(MODULE)
+	PIPELINES=$(PIPELINES) $(MAKE) http ARGS="-q t/http/test_pipelines.py $(ARGS)"
 
 # These install packages first, so they leave the building to a second make, which finds them there.
 demo:

@@ -265,7 +265,8 @@ static bool ask_select(reading *r)
 static const ss_plan *by_distributed_select(reading *r)
 {
     const ss_source *source = r->scan.source;
-    r->read.params = search_params(r->query, &r->scan);
+    /* drill() and random() read one shard of a collection, which must not ask the others. */
+    r->read.params = (source->shards.count == 1 ? ss_shard_params : search_params)(r->query, &r->scan);
     ss_buffer names = {.query = r->query};
     SS_EACH (member, source->members)
         put_item(&names, member->first_shard->collection);

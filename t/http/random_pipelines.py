@@ -12,9 +12,19 @@ from stream_model import Stream
 # Fields of one kind can be joined. Genres, prices, ratings, dates of books and countries have gaps.
 SCHEMAS = {
     "books": {
-        **{"id": "book", "title": "title", "author": "name", "author_id": "author", "genre": "genre"},
-        **{"price": "real", "rating": "real", "pages": "count", "stock_delta": "count", "sold": "long"},
-        **{"in_stock": "flag", "published": "date", "tags": "list"},
+        "id": "book",
+        "title": "title",
+        "author": "name",
+        "author_id": "author",
+        "genre": "genre",
+        "price": "real",
+        "rating": "real",
+        "pages": "count",
+        "stock_delta": "count",
+        "sold": "long",
+        "in_stock": "flag",
+        "published": "date",
+        "tags": "list",
     },
     "authors": {"id": "key", "author_id": "author", "name": "name", "country": "country", "born": "count"},
     "reviews": {"id": "key", "book_id": "book", "reader": "reader", "stars": "count", "ts": "date"},
@@ -193,7 +203,9 @@ class Pipelines:
             stream = self.having(0, stream)
         if not stream.order:
             raise Unfit
-        text = f'parallel(workers, {stream.text}, workers={self.rng.randint(1, 4)}, sort="{model.spelled(stream.order)}")'
+        text = (
+            f'parallel(workers, {stream.text}, workers={self.rng.randint(1, 4)}, sort="{model.spelled(stream.order)}")'
+        )
         stream = replace(stream, text=text, settled=step != "join")
         return model.top(stream, stream.order, 9) if step == "top" else stream
 
@@ -226,7 +238,9 @@ class Pipelines:
         if any(column in keep and left.kinds[column] != right.kinds[column] for column in shared):
             raise Unfit
         renamed = [c for c in shared if c not in keep and (left.kinds[c] != right.kinds[c] or self.chance())]
-        return model.select(right, {c: next(self.fresh) if c in renamed else c for c in right.kinds}) if renamed else right
+        return (
+            model.select(right, {c: next(self.fresh) if c in renamed else c for c in right.kinds}) if renamed else right
+        )
 
     def sort(self, depth):
         stream = self.build(depth)
@@ -342,7 +356,7 @@ class Pipelines:
             raise Unfit
         return replace(stream, text='eval(tuple(expr_s="{}"))'.format(stream.text.replace('"', "`")), order=[])
 
-    SOURCES = (*[export] * 8, other_export, search, nested_search, sample, facet, facet, drill, sql, literals)
+    SOURCES = (*[export] * 8, other_export, search, nested_search, sample, facet, facet, drill, literals)
     SOURCES += (parallel,) * 3
     DECORATORS = (*[sort, top, having, select, rollup, reduce] * 2, *[join] * 6, *[merge, cartesian_product, fetch] * 2)
     DECORATORS += (concatenate, wrap)

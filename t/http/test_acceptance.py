@@ -9,14 +9,31 @@ from servers.process import ROOT
 
 # A file of acceptance cases is listed once all of it passes.
 ACCEPTED = [
+    "decorators",
     "seed",
     "syntax",
 ]
 
+# Cases that must fail, and why.
+SOLR_LOSES_KEYS = "the reference is Solr's own answer, which is wrong where on= has two names: see merging.toml"
+EXPECTED_FAILURES = {
+    "decorators/complement-other-names": SOLR_LOSES_KEYS,
+    "decorators/intersect-duplicates-on-the-right": SOLR_LOSES_KEYS,
+}
+
+
+def marks(name):
+    return [pytest.mark.xfail(reason=EXPECTED_FAILURES[name], strict=True)] if name in EXPECTED_FAILURES else []
+
+
 FILES = [ROOT / f"t/acceptance/cases/{name}.toml" for name in ACCEPTED] + sorted(ROOT.glob("t/cases/*.toml"))
 
 CASES = [
-    pytest.param(case, id=f"{path.relative_to(ROOT / 't').parts[0]}/{path.stem}/{case['name']}")
+    pytest.param(
+        case,
+        id=f"{path.relative_to(ROOT / 't').parts[0]}/{path.stem}/{case['name']}",
+        marks=marks(f"{path.stem}/{case['name']}"),
+    )
     for path in FILES
     for case in tomllib.loads(path.read_text(encoding="utf-8"))["case"]
 ]

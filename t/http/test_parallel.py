@@ -30,16 +30,28 @@ ON_WORKERS = {
     "export": (REVIEWS, "reader asc, id asc"),
     "rollup": (BY_READER, "reader asc"),
     "having": (f"having({BY_READER}, gt(avg(stars), 3))", "reader asc"),
-    "hashRollup": (f'hashRollup({export("books", "id,author,pages", "id asc", "author")}, over=author, min(pages))', "author asc"),
+    "hashRollup": (
+        f"hashRollup({export('books', 'id,author,pages', 'id asc', 'author')}, over=author, min(pages))",
+        "author asc",
+    ),
     "unique": (f"unique({REVIEWS}, over=reader)", "reader asc"),
     "sort": (f'sort({REVIEWS}, by="stars desc, id asc")', "stars desc, id asc"),
     "innerJoin": (f'innerJoin({BOOKS}, {AUTHORS}, on="author=name")', "published asc"),
     "outerHashJoin": (f'outerHashJoin({BOOKS}, hashed={ALL_AUTHORS}, on="author=name")', "id asc"),
 }
 HERE = {
-    "missing-values": (f"rollup({export('books', 'author,price', 'author asc', 'author')}, over=author, avg(price))", "author asc"),
-    "missing-keys": (f"rollup({export('books', 'rating', 'rating asc', 'rating')}, over=rating, count(*))", "rating asc"),
-    "large-sums": (f"rollup({export('books', 'author,sold', 'author asc', 'author')}, over=author, sum(sold))", "author asc"),
+    "missing-values": (
+        f"rollup({export('books', 'author,price', 'author asc', 'author')}, over=author, avg(price))",
+        "author asc",
+    ),
+    "missing-keys": (
+        f"rollup({export('books', 'rating', 'rating asc', 'rating')}, over=rating, count(*))",
+        "rating asc",
+    ),
+    "large-sums": (
+        f"rollup({export('books', 'author,sold', 'author asc', 'author')}, over=author, sum(sold))",
+        "author asc",
+    ),
     "utf-16": (export("books", "id,title", "title asc, id asc", "id"), "title asc, id asc"),
     "unknown-to-solr": (f"rollup({REVIEWS}, over=reader, countDist(stars))", "reader asc"),
     "unwritable-query": (export("books", "id", "id asc", "id", q=r"title:back\`tick OR id:b00*"), "id asc"),
@@ -101,7 +113,12 @@ def test_a_shard_that_is_lost_meanwhile_fails_the_query(nginx, mock):
 
 @pytest.mark.parametrize(
     "docs",
-    [[], [{"reader": "u1"}], [{"EXCEPTION": "http://inside:8983 broke", "EOF": True}], [{"EOF": True}, {"reader": "u1"}]],
+    [
+        [],
+        [{"reader": "u1"}],
+        [{"EXCEPTION": "http://inside:8983 broke", "EOF": True}],
+        [{"EOF": True}, {"reader": "u1"}],
+    ],
 )
 def test_a_worker_that_does_not_finish_fails_the_query(nginx, mock, docs):
     mock.on("workers_shard2.*/stream", answer(200, javabin({"result-set": {"docs": docs}})))
