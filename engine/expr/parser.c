@@ -212,7 +212,8 @@ static void set_text(parser *p, ss_node *node, bool named)
         return;
     }
     ss_str inside = ss_str_slice(node->written, 1, node->written.len - 1);
-    if (named && ss_str_trim(inside).len)
+    /* Solr trims every named value, but the blanks of concat's delim are meant. */
+    if (named && ss_str_trim(inside).len && !ss_str_is(node->name, "delim"))
         inside = ss_str_trim(inside);
     node->text = unescape(p, inside, node->written.data[0], named);
 }

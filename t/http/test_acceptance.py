@@ -10,6 +10,7 @@ from servers.process import ROOT
 # A file of acceptance cases is listed once all of it passes.
 ACCEPTED = [
     "decorators",
+    "scalars",
     "seed",
     "syntax",
 ]
