@@ -9,7 +9,7 @@
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 /* NO_QUOTE is in no UTF-8 text. */
-enum { NO_QUOTE = 0xFF, PARSER_BLOCK = 64 * 1024 };
+enum { NO_QUOTE = 0xFF, PARSER_BLOCK = 64 * 1024, TITLE_LINES = 5 };
 
 /* What starts afresh with each file. */
 typedef struct {
@@ -184,7 +184,9 @@ static bool parse_line(ss_csv_reader *reader, ss_str line)
     if (file->row_bytes > SS_MAX_CSV_ROW)
         return fail_in_row(reader, "the row is longer than %d MB; is a quote not closed?",
                            SS_MAX_CSV_ROW >> 20);
-    if (ss_str_has(line, '\0') || ss_str_valid_utf8(line) != line.len)
+    if (ss_str_has(line, '\0'))
+        return fail_in_row(reader, "the text has a NUL byte; if it is UTF-16, save the file as UTF-8");
+    if (ss_str_valid_utf8(line) != line.len)
         return fail_in_row(reader, "the text is not UTF-8; save the file in that encoding");
     if (file->row_bytes > reader->charged) {
         ss_charge(reader->query, file->row_bytes - reader->charged);
@@ -245,7 +247,7 @@ static bool check_row(ss_csv_reader *reader, ss_str line)
 {
     file_state *file = &reader->file;
     bool is_first = !file->rows++;
-    const char *hint = is_first ? "; if that line is a title, remove it" : "";
+    const char *hint = file->rows <= TITLE_LINES ? "; if that line is a title, remove it" : "";
     if (reader->cell_count < file->width || reader->used_count > file->width)
         return fail_in_row(reader, "found %zu cells, but the header on line %" PRId64 " has %zu%s",
                            reader->cell_count, file->header_line, file->width, hint);

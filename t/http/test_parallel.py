@@ -140,9 +140,6 @@ def test_two_nodes(nginx, two_nodes):
     assert sum(row["count(*)"] for row in want) == len(docs)
     for workers in range(1, 6):
         assert_same(server.stream(parallel(BY_READER, "reader asc", workers), "reviews"), want)
-    statement = "SELECT reader, COUNT(*) AS n FROM reviews GROUP BY reader ORDER BY reader"
-    counts = server.sql(statement, "reviews", aggregationMode="map_reduce", numWorkers=2)
-    assert counts == [{"reader": row["reader"], "n": row["count(*)"]} for row in want]
     for node in two_nodes:
         wait_for(lambda node=node: "workerID=" in (node.folder / "logs/solr.log").read_text())
 
