@@ -9,6 +9,11 @@
 
 enum { ON_WORKERS, HERE };
 
+typedef struct {
+    ss_op base;
+    bool has_answered;
+} workers_op;
+
 static bool check_shards(ss_op *op)
 {
     ss_arena scratch = {.query = op->query};
@@ -61,13 +66,16 @@ static bool workers_open(ss_op *op)
 
 static const ss_batch *workers_next(ss_op *op)
 {
+    workers_op *self = (workers_op *)op;
     if (op->inputs[HERE])
         return ss_op_next(op->inputs[HERE]);
     const ss_batch *batch = ss_op_next(op->inputs[ON_WORKERS]);
-    if (!batch && !ss_failed(op->query))
+    /* By their first rows the workers have chosen their shards, and the reader may never ask for the last. */
+    if ((!batch || !self->has_answered) && !ss_failed(op->query))
         check_shards(op);
+    self->has_answered = true;
     return batch;
 }
 
 const ss_op_class ss_workers_op = {
-    .size = sizeof(ss_op), .opens_inputs_itself = true, .open = workers_open, .next = workers_next};
+    .size = sizeof(workers_op), .opens_inputs_itself = true, .open = workers_open, .next = workers_next};
