@@ -148,7 +148,7 @@ ss_numbers ss_differenced(ss_arena *arena, ss_numbers values, size_t lag)
     return (ss_numbers){differences, values.count - lag};
 }
 
-static ss_numbers centred_means(ss_arena *arena, ss_numbers values, size_t period)
+ss_numbers ss_centred_means(ss_arena *arena, ss_numbers values, size_t period)
 {
     size_t count = values.count - period + 1;
     double *means = ss_new_numbers(arena, count);
@@ -158,23 +158,4 @@ static ss_numbers centred_means(ss_arena *arena, ss_numbers values, size_t perio
     SS_TICKING (arena->query, i, count - 1)
         means[i] = (means[i] + means[i + 1]) / 2;
     return (ss_numbers){means, count - 1};
-}
-
-ss_decomposition ss_decompose(ss_arena *arena, ss_numbers values, size_t period, bool multiplicative)
-{
-    ss_numbers trend = centred_means(arena, values, period);
-    double *season = ss_new_array(arena, double, period);
-    double *counts = ss_new_array(arena, double, period);
-    SS_TICKING (arena->query, i, trend.count) {
-        size_t at = i + period / 2;
-        season[at % period] +=
-            multiplicative ? values.items[at] / trend.items[i] : values.items[at] - trend.items[i];
-        counts[at % period]++;
-    }
-    for (size_t place = 0; place < period; place++)
-        season[place] /= counts[place];
-    double mean = ss_numbers_mean(arena->query, (ss_numbers){season, period});
-    for (size_t place = 0; place < period; place++)
-        season[place] = multiplicative ? season[place] / mean : season[place] - mean;
-    return (ss_decomposition){trend, season};
 }

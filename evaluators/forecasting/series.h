@@ -29,10 +29,5 @@ ss_value ss_series_label(ss_arena *arena, const ss_series *series, size_t index)
 /* Each value less the one `lag` before it. */
 ss_numbers ss_differenced(ss_arena *arena, ss_numbers values, size_t lag);
 
-typedef struct {
-    ss_numbers trend; /* the centred mean over one period, from value number period / 2 on */
-    double *season;   /* for each place in the period, what is added to the trend or multiplies it */
-} ss_decomposition;
-
-/* Needs at least two periods of values. */
-ss_decomposition ss_decompose(ss_arena *arena, ss_numbers values, size_t period, bool multiplicative);
+/* The trend: the mean over one period around each value, from value number period / 2 on. */
+ss_numbers ss_centred_means(ss_arena *arena, ss_numbers values, size_t period);

@@ -7,6 +7,8 @@
 
 enum { ALPHA, BETA, GAMMA, WEIGHTS };
 enum { FIRST_PERIODS = 5, FIRST_VALUES = 10, LEAST_VALUES = 4 };
+/* Beyond these, the guess at the first state is kept: improving it would be slow, or would not matter. */
+enum { SHORT_PERIOD = 60, LONG_SERIES = 5000 };
 
 static const char *const weight_names[WEIGHTS] = {"alpha", "beta", "gamma"};
 
@@ -19,10 +21,11 @@ typedef struct {
     ss_forecaster forecaster;
     ss_query *query;
     size_t period;
-    bool multiplicative;
+    bool multiplicative, has_trend;
     double given[WEIGHTS]; /* NaN for those to be estimated */
     double weights[WEIGHTS];
-    state first, last;
+    state guess, first, last;
+    double unit;
     double variance;
 } smoother;
 
@@ -57,40 +60,75 @@ static void set_weights(smoother *s, const double *parameters)
     }
 }
 
+/* The parameters after the weights move the first state away from the guess, in units of the errors. */
+static void set_first_state(smoother *s, const double *moves)
+{
+    s->first.level = s->guess.level + s->unit * moves[0];
+    s->first.trend = s->has_trend ? s->guess.trend + s->unit * moves[1] / FIRST_VALUES : 0;
+    double unit = s->period < 2       ? 0
+                  : s->multiplicative ? s->unit / (fabs(s->guess.level) + s->unit)
+                                      : s->unit;
+    for (size_t place = 0; place < s->period; place++)
+        s->first.season[place] = s->guess.season[place] + unit * moves[2 + place];
+}
+
 static double log_error(void *context, const double *parameters)
 {
     set_weights(context, parameters);
+    set_first_state(context, parameters + WEIGHTS);
     return log(smooth(context) + 0x1p-1022) / 2;
 }
 
-static bool estimate_weights(smoother *s)
+static bool estimate(ss_arena *arena, smoother *s)
 {
     static const double starts[][WEIGHTS] = {{0.3, 0.2, 0.3}, {0.7, 0.3, 0.6}, {1.2, 0.6, 0.6}};
-    double best[WEIGHTS] = {0}, least = INFINITY;
+    size_t count = WEIGHTS + 2 + s->period;
+    bool keeps_guess = s->period > SHORT_PERIOD || s->forecaster.series.values.count > LONG_SERIES;
+    double *best = ss_new_array(arena, double, count);
+    double least = INFINITY;
     for (size_t start = 0; start < SS_COUNT(starts); start++) {
-        double parameters[WEIGHTS];
-        memcpy(parameters, starts[start], sizeof parameters);
-        double value = ss_minimize(s->query, log_error, s, parameters, WEIGHTS);
+        double *parameters = memcpy(ss_new_array(arena, double, count), starts[start], sizeof starts[start]);
+        if (start == 0)
+            s->unit = 4 * exp(log_error(s, parameters));
+        double value = ss_minimize(s->query, log_error, s, parameters, keeps_guess ? WEIGHTS : count);
         if (value < least) {
             least = value;
-            memcpy(best, parameters, sizeof best);
+            best = parameters;
         }
     }
-    set_weights(s, best);
+    log_error(s, best);
     s->variance = smooth(s);
     return isfinite(least);
 }
 
+/* For each place in the period, how the values stand to their trend on average. */
+static double *guess_season(ss_arena *arena, const smoother *s, ss_numbers trend)
+{
+    double *season = ss_new_array(arena, double, s->period);
+    double *counts = ss_new_array(arena, double, s->period);
+    for (size_t i = 0, at = s->period / 2; i < trend.count; i++, at++) {
+        double value = s->forecaster.series.values.items[at];
+        season[at % s->period] += s->multiplicative ? value / trend.items[i] : value - trend.items[i];
+        counts[at % s->period]++;
+    }
+    for (size_t place = 0; place < s->period; place++)
+        season[place] /= counts[place];
+    double mean = ss_numbers_mean(s->query, (ss_numbers){season, s->period});
+    for (size_t place = 0; place < s->period; place++)
+        season[place] = s->multiplicative ? season[place] / mean : season[place] - mean;
+    return season;
+}
+
 /* The state before the first value: the season of the first periods, and a line through their trend. */
-static state first_state(ss_arena *arena, const smoother *s, bool has_trend)
+static state guess_first_state(ss_arena *arena, const smoother *s)
 {
     ss_numbers start = s->forecaster.series.values;
     start.count = SS_MIN(start.count, SS_MAX(FIRST_PERIODS * s->period, FIRST_VALUES + s->period));
-    ss_decomposition parts = ss_decompose(arena, start, s->period, s->multiplicative);
-    ss_numbers trend = {parts.trend.items,
-                        SS_MIN(parts.trend.count, SS_MAX((size_t)FIRST_VALUES, s->period))};
-    state first = {.level = ss_numbers_mean(s->query, trend), .season = parts.season};
-    if (has_trend) {
+    ss_numbers trend = ss_centred_means(arena, start, s->period);
+    state first = {.season = guess_season(arena, s, trend)};
+    trend.count = SS_MIN(trend.count, SS_MAX((size_t)FIRST_VALUES, s->period));
+    first.level = ss_numbers_mean(s->query, trend);
+    if (s->has_trend) {
         size_t skipped = s->period / 2;
         double *times = ss_new_numbers(arena, trend.count);
         for (size_t i = 0; i < trend.count; i++)
@@ -137,9 +175,9 @@ static void project(ss_arena *scratch, const ss_forecaster *model, size_t steps,
     }
 }
 
-static bool read_weights(ss_call *call, smoother *s, bool has_trend)
+static bool read_weights(ss_call *call, smoother *s)
 {
-    bool used[WEIGHTS] = {true, has_trend, s->period > 1};
+    bool used[WEIGHTS] = {true, s->has_trend, s->period > 1};
     for (size_t i = 0; i < WEIGHTS; i++) {
         s->given[i] = NAN;
         if (!ss_option_number(call, weight_names[i], &s->given[i]))
@@ -196,11 +234,13 @@ static bool holt_winters(ss_call *call, const ss_value *args, ss_value *result)
     s->query = call->query;
     s->period = (size_t)period;
     s->multiplicative = seasonal == 1;
-    if (!read_weights(call, s, has_trend) || (s->multiplicative && !check_multiplicative(call, s)))
+    s->has_trend = has_trend;
+    if (!read_weights(call, s) || (s->multiplicative && !check_multiplicative(call, s)))
         return false;
-    s->first = first_state(arena, s, has_trend);
+    s->guess = guess_first_state(arena, s);
+    s->first.season = ss_new_numbers(arena, s->period);
     s->last.season = ss_new_numbers(arena, s->period);
-    if (!estimate_weights(s))
+    if (!estimate(call->arena, s))
         return ss_call_fail(call, "the fit to argument 1 does not converge");
     s->forecaster.summary = summarize(arena, s);
     return true;

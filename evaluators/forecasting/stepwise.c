@@ -10,7 +10,8 @@ enum { MAX_DIFFERENCES = 2, MAX_MODELS = 100, LEAST_VALUES = 6 };
 
 /* Of Kwiatkowski, Phillips, Schmidt and Shin's test, at the 5% level. */
 #define KPSS_CRITICAL 0.463
-/* A season that explains more of the variance around the trend is differenced away. */
+/* If more of the variance around the trend repeats from one period to the next, the season is differenced
+ * away. */
 #define STRONG_SEASON 0.64
 
 typedef struct {
@@ -48,16 +49,16 @@ static bool has_strong_season(ss_arena *scratch, ss_numbers values, size_t perio
 {
     if (period < 2 || values.count < 2 * period + LEAST_VALUES)
         return false;
-    ss_decomposition parts = ss_decompose(scratch, values, period, false);
-    size_t count = parts.trend.count;
-    double around_trend = 0, around_season = 0;
-    SS_TICKING (scratch->query, i, count) {
-        size_t at = i + period / 2;
-        double detrended = values.items[at] - parts.trend.items[i];
-        around_trend += detrended * detrended;
-        around_season += pow(detrended - parts.season[at % period], 2);
+    ss_numbers trend = ss_centred_means(scratch, values, period);
+    const double *centres = values.items + period / 2;
+    double around_trend = 0, from_last_period = 0;
+    SS_TICKING (scratch->query, i, trend.count - period) {
+        double then = centres[i] - trend.items[i];
+        double now = centres[i + period] - trend.items[i + period];
+        around_trend += then * then + now * now;
+        from_last_period += (now - then) * (now - then);
     }
-    return around_season / (double)(count - period) < (1 - STRONG_SEASON) * around_trend / (double)count;
+    return from_last_period < (1 - STRONG_SEASON) * around_trend;
 }
 
 static ss_arima_form choose_differences(ss_arena *scratch, ss_numbers values, size_t period)
