@@ -8,9 +8,6 @@
 
 enum { MAX_DIFFERENCES = 3 };
 
-/* A root this near to the unit circle is brittle. */
-#define ROOT_MARGIN 1.01
-
 /* The differenced series, moved by `shift` and divided by `scale`. */
 typedef struct {
     const ss_arima_form *form;
@@ -152,23 +149,6 @@ ss_arima_fit ss_fit_arima(ss_query *query, ss_numbers values, const ss_arima_for
     ss_arena_free(&p.trial);
     ss_arena_free(&scratch);
     return fit;
-}
-
-/* Stretching the factors draws the roots inwards. If the result is still stationary, they were far enough
- * out. */
-bool ss_arima_is_brittle(ss_query *query, const ss_arima_fit *fit)
-{
-    ss_arena scratch = {.query = query};
-    bool is_brittle = false;
-    for (size_t group = 0; group < SS_ARIMA_GROUPS; group++) {
-        ss_lags lags = group_lags(&scratch, &fit->form, fit->parameters, group);
-        for (size_t i = 0; i < lags.count; i++)
-            lags.items[i] = (ss_term){i + 1, lags.items[i].factor * pow(ROOT_MARGIN, (double)i + 1)};
-        ss_arma_filter filter;
-        is_brittle |= !ss_start_arma(&scratch, lags, (ss_lags){0}, &filter);
-    }
-    ss_arena_free(&scratch);
-    return is_brittle;
 }
 
 /* Writes `count` values: those given, then what the ar part makes of them. */

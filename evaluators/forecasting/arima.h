@@ -27,7 +27,4 @@ size_t ss_arima_least_values(const ss_arima_form *form);
 /* With `thorough`, starts from several places, since the likelihood may have several peaks. */
 ss_arima_fit ss_fit_arima(ss_query *query, ss_numbers values, const ss_arima_form *form, bool thorough);
 
-/* Whether a group of coefficients is so near to a unit root that its forecasts cannot be trusted. */
-bool ss_arima_is_brittle(ss_query *query, const ss_arima_fit *fit);
-
 bool ss_result_arima(ss_call *call, ss_series series, const ss_arima_fit *fit, ss_value *result);

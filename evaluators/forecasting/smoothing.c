@@ -21,7 +21,7 @@ typedef struct {
     ss_forecaster forecaster;
     ss_query *query;
     size_t period;
-    bool multiplicative, has_trend;
+    bool multiplicative, has_trend, keeps_guess;
     double given[WEIGHTS]; /* NaN for those to be estimated */
     double weights[WEIGHTS];
     state guess, first, last;
@@ -74,23 +74,25 @@ static void set_first_state(smoother *s, const double *moves)
 
 static double log_error(void *context, const double *parameters)
 {
-    set_weights(context, parameters);
-    set_first_state(context, parameters + WEIGHTS);
-    return log(smooth(context) + 0x1p-1022) / 2;
+    smoother *s = context;
+    set_weights(s, parameters);
+    if (!s->keeps_guess)
+        set_first_state(s, parameters + WEIGHTS);
+    return log(smooth(s) + 0x1p-1022) / 2;
 }
 
 static bool estimate(ss_arena *arena, smoother *s)
 {
     static const double starts[][WEIGHTS] = {{0.3, 0.2, 0.3}, {0.7, 0.3, 0.6}, {1.2, 0.6, 0.6}};
     size_t count = WEIGHTS + 2 + s->period;
-    bool keeps_guess = s->period > SHORT_PERIOD || s->forecaster.series.values.count > LONG_SERIES;
+    s->keeps_guess = s->period > SHORT_PERIOD || s->forecaster.series.values.count > LONG_SERIES;
     double *best = ss_new_array(arena, double, count);
     double least = INFINITY;
     for (size_t start = 0; start < SS_COUNT(starts); start++) {
         double *parameters = memcpy(ss_new_array(arena, double, count), starts[start], sizeof starts[start]);
         if (start == 0)
             s->unit = 4 * exp(log_error(s, parameters));
-        double value = ss_minimize(s->query, log_error, s, parameters, keeps_guess ? WEIGHTS : count);
+        double value = ss_minimize(s->query, log_error, s, parameters, s->keeps_guess ? WEIGHTS : count);
         if (value < least) {
             least = value;
             best = parameters;
@@ -238,7 +240,8 @@ static bool holt_winters(ss_call *call, const ss_value *args, ss_value *result)
     if (!read_weights(call, s) || (s->multiplicative && !check_multiplicative(call, s)))
         return false;
     s->guess = guess_first_state(arena, s);
-    s->first.season = ss_new_numbers(arena, s->period);
+    s->first = s->guess;
+    s->first.season = ss_copy_numbers(arena, (ss_numbers){s->guess.season, s->period});
     s->last.season = ss_new_numbers(arena, s->period);
     if (!estimate(call->arena, s))
         return ss_call_fail(call, "the fit to argument 1 does not converge");

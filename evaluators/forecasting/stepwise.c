@@ -7,6 +7,8 @@
 #include <math.h>
 
 enum { MAX_DIFFERENCES = 2, MAX_MODELS = 100, LEAST_VALUES = 6 };
+/* The search looks at the end of a long series, which is enough to tell the orders. */
+enum { RECENT_VALUES = 2000, RECENT_PERIODS = 8 };
 
 /* Of Kwiatkowski, Phillips, Schmidt and Shin's test, at the 5% level. */
 #define KPSS_CRITICAL 0.463
@@ -90,21 +92,16 @@ static bool is_worth_trying(const search *s, const ss_arima_form *form)
     return s->tried_count < MAX_MODELS && s->values.count >= ss_arima_least_values(form);
 }
 
-static bool fits_better(search *s, const ss_arima_form *form, bool thorough)
-{
-    ss_arima_fit fit = ss_fit_arima(s->query, s->values, form, thorough);
-    if (!(fit.aicc < s->best.aicc) || ss_arima_is_brittle(s->query, &fit))
-        return false;
-    s->best = fit;
-    return true;
-}
-
 static bool improves(search *s, ss_arima_form form)
 {
     if (!is_worth_trying(s, &form))
         return false;
     s->tried[s->tried_count++] = form;
-    return fits_better(s, &form, false);
+    ss_arima_fit fit = ss_fit_arima(s->query, s->values, &form, false);
+    if (!(fit.aicc < s->best.aicc))
+        return false;
+    s->best = fit;
+    return true;
 }
 
 /* An order that falls below 0 wraps around, and is then too large. */
@@ -137,8 +134,6 @@ static void search_from(search *s, ss_arima_form form)
     }
     while (step_to_neighbour(s))
         continue;
-    form = s->best.form;
-    fits_better(s, &form, true);
 }
 
 static bool auto_arima(ss_call *call, const ss_value *args, ss_value *result)
@@ -152,14 +147,17 @@ static bool auto_arima(ss_call *call, const ss_value *args, ss_value *result)
     ss_arima_form form = choose_differences(&scratch, series.values, (size_t)period);
     size_t most = period > 1 ? SS_MIN((size_t)period - 1, (size_t)5) : 5;
     size_t most_seasonal = period > 1 ? 2 : 0;
+    size_t recent =
+        SS_MIN(series.values.count, SS_MAX((size_t)RECENT_VALUES, RECENT_PERIODS * (size_t)period));
     search s = {.query = call->query,
-                .values = series.values,
+                .values = {series.values.items + series.values.count - recent, recent},
                 .most = {most, most, most_seasonal, most_seasonal},
                 .tried = ss_new_array(&scratch, ss_arima_form, MAX_MODELS),
                 .best = {.form = form, .aicc = INFINITY}};
     search_from(&s, form);
     ss_arena_free(&scratch);
-    return ss_result_arima(call, series, &s.best, result);
+    ss_arima_fit fit = ss_fit_arima(call->query, series.values, &s.best.form, true);
+    return ss_result_arima(call, series, &fit, result);
 }
 
 static const ss_function functions[] = {

@@ -104,18 +104,21 @@ def sales(seed, period, kind):
     return (level * (1 + wave / 6) if kind == "multiplicative" else level + 12 * wave) + random.normal(size=count)
 
 
+def first_state(summary):
+    """The arguments that start statsmodels where the gateway started."""
+    form = {"trend": "add", "initialization_method": "known"}
+    form |= {"initial_level": summary["initialLevel"], "initial_trend": summary["initialTrend"]}
+    if summary["period"] > 1:
+        form |= {"seasonal": summary["seasonal"], "seasonal_periods": summary["period"]}
+        form |= {"initial_seasonal": summary["initialSeason"]}
+    return form
+
+
 @pytest.mark.parametrize(("period", "kind"), [(1, "additive"), (7, "additive"), (12, "additive"), (4, "multiplicative"), (12, "multiplicative")])
 def test_holt_winters_agrees_with_statsmodels(gateway, period, kind):
     series = sales(period, period, kind)
     ours, band = fit_and_forecast(gateway, f"holtWinters({array(series)}, {period}, seasonal={kind})")
-    form = {"trend": "add", "initialization_method": "known"}
-    form |= {"initial_level": ours["initialLevel"], "initial_trend": ours["initialTrend"]}
-    weights = {"smoothing_level": ours["alpha"], "smoothing_trend": ours["beta"]}
-    if period > 1:
-        form |= {"seasonal": kind, "seasonal_periods": period, "initial_seasonal": ours["initialSeason"]}
-        weights |= {"smoothing_seasonal": ours["gamma"]}
-
-    same = ExponentialSmoothing(series, **form).fit(optimized=False, **weights)
+    same = ExponentialSmoothing(series, **first_state(ours)).fit(ours["alpha"], ours["beta"], ours["gamma"], optimized=False)
     assert ours["sigma2"] == pytest.approx(same.sse / len(series), rel=1e-9)
 
     seasons = {"seasonal": kind, "seasonal_periods": period} if period > 1 else {}
@@ -132,6 +135,16 @@ def test_holt_winters_agrees_with_statsmodels(gateway, period, kind):
         errors = np.random.default_rng(0).normal(0, ours["sigma2"] ** 0.5, (STEPS, 40000))
         paths = same.simulate(STEPS, repetitions=errors.shape[1], error="add", random_errors=errors)
         assert_band(band, paths.mean(axis=1), paths.std(axis=1), 0.05)
+
+
+def test_holt_winters_with_a_long_period_keeps_its_first_guess(gateway):
+    series = sales(1, 70, "additive")
+    ours = evaluate(gateway, f"holtWinters({array(series)}, 70)")
+    model = ExponentialSmoothing(series, **first_state(ours))
+    weights = np.array([ours["alpha"], ours["beta"], ours["gamma"]])
+    for nudge in *np.eye(3), *-np.eye(3):
+        nearby = model.fit(*np.clip(weights + nudge / 100, 0, 1), optimized=False)
+        assert ours["sigma2"] <= nearby.sse / len(series) * (1 + 1e-9)
 
 
 @pytest.mark.parametrize(("count", "lags"), [(50, None), (400, 30), (3000, 200)])
