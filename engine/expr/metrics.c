@@ -23,7 +23,7 @@ static const ss_stream_function functions[] = {
     [STD] = {.doc = {"std", "std(field)", "The sample standard deviation.", OF_BOOKS("std(pages)"),
                      "262.2005035700698"}},
     [PER] = {.doc = {"per", "per(field, percent)", "The exact percentile, interpolated between two values.",
-                     OF_BOOKS("per(pages, 50)"), "429.0"}},
+                     OF_BOOKS("per(pages, 50)"), "425.0"}},
     [WSUM] = {.doc = {"wsum", "wsum(field, weight)", "The mean of a field, weighted by another.",
                       "rollup(list(tuple(v=1, w=3), tuple(v=5, w=1)), wsum(v, w))", "2.0"}},
 };

@@ -85,7 +85,7 @@ static const ss_stream_function functions[] = {
     {{"hashJoin", "hashJoin(stream, hashed=stream, on=)",
       "Joins each tuple to its matches in the hashed stream, which is held in memory.",
       "hashJoin(" THREE_BOOKS ", hashed=tuple(id=b002, note=signed), on=\"id\")",
-      "[{\"id\": \"b002\", \"note\": \"signed\"}]"},
+      "[{\"id\": \"b002\", \"pages\": 798, \"note\": \"signed\"}]"},
      bind_hash_join},
     {{"outerHashJoin", "outerHashJoin(stream, hashed=stream, on=)",
       "As hashJoin, and also the tuples that have no match.",

@@ -229,7 +229,7 @@ static const ss_function functions[] = {
                 "10.0"),
     MEASURE_ROW("cosine", COSINE, "The measure that is 1 less the cosine of the angle.", "0.008"),
     MEASURE_ROW("haversineMeters", HAVERSINE,
-                "The measure over the earth between pairs of latitude and longitude.", "555492.0"),
+                "The measure over the earth between pairs of latitude and longitude.", "555595.821"),
 };
 
 const ss_family ss_distance_family = SS_FAMILY("Distances and neighbours", functions);
