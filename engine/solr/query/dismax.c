@@ -10,6 +10,7 @@ typedef struct {
     ss_placed_text whole;
     size_t at;
     size_t term_start; /* or BETWEEN_TERMS */
+    ss_str last_term;  /* unless more than spaces have followed it */
     size_t last_slash;
     bool after_quote;
 } scanner;
@@ -40,9 +41,8 @@ static bool check_character(const scanner *scan, char c)
 
 static bool follows_field(const scanner *scan)
 {
-    return scan->term_start != BETWEEN_TERMS &&
-           ss_source_find_field(scan->out->query, scan->source,
-                                ss_str_slice(scan->whole.text, scan->term_start, scan->at));
+    ss_tick(scan->out->query, scan->last_term.len);
+    return scan->last_term.len && ss_source_find_field(scan->out->query, scan->source, scan->last_term);
 }
 
 static size_t number_length(ss_str text, size_t at)
@@ -69,6 +69,18 @@ static size_t separator_length(const scanner *scan)
     return ss_java_space(text, scan->at);
 }
 
+/* Takes one character, escaped or not, and says how many bytes that is. */
+static size_t extend_term(scanner *scan)
+{
+    ss_str text = scan->whole.text;
+    size_t len = text.data[scan->at] == '\\' && scan->at + 1 < text.len ? 2 : 1;
+    if (text.data[scan->at] == ':')
+        ss_put_char(scan->out, '\\');
+    scan->term_start = SS_MIN(scan->term_start, scan->at);
+    scan->last_term = ss_str_slice(text, scan->term_start, scan->at + len);
+    return len;
+}
+
 bool ss_rewrite_edismax(ss_buffer *out, const ss_source *source, ss_placed_text whole)
 {
     ss_str text = whole.text;
@@ -76,21 +88,17 @@ bool ss_rewrite_edismax(ss_buffer *out, const ss_source *source, ss_placed_text 
     scanner scan = {out, source, whole, .term_start = BETWEEN_TERMS,
                     .last_slash = slash ? (size_t)(slash - text.data) : 0};
     while (scan.at < text.len) {
+        ss_tick(out->query, 1);
         char c = text.data[scan.at];
         size_t len = separator_length(&scan);
-        ss_tick(out->query, c == ':' ? 1 + scan.at - rest(&scan, scan.term_start).from : 1);
-        if (len && c != '~') {
-            scan.term_start = BETWEEN_TERMS;
-        } else if (!check_character(&scan, c)) {
+        if ((!len || c == '~') && !check_character(&scan, c))
             return false;
-        } else if (len) {
+        if (len && !ss_java_space(text, scan.at))
+            scan.last_term = (ss_str){0};
+        if (len)
             scan.term_start = BETWEEN_TERMS;
-        } else {
-            scan.term_start = SS_MIN(scan.term_start, scan.at);
-            len = c == '\\' && scan.at + 1 < text.len ? 2 : 1;
-            if (c == ':')
-                ss_put_char(out, '\\');
-        }
+        else
+            len = extend_term(&scan);
         ss_put(out, ss_str_slice(text, scan.at, scan.at + len));
         scan.after_quote = c == '"';
         scan.at += len;
