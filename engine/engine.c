@@ -29,6 +29,7 @@ typedef struct {
 
 static const handler handlers[] = {
     {"stream", "expr", ss_expr_statement},
+    {"graph", "expr", ss_expr_statement},
     {"sql", "stmt", ss_sql_statement},
 };
 
@@ -70,6 +71,16 @@ static bool check_destinations(ss_query *query)
     return true;
 }
 
+/* Solr's clients send /graph a wt of their own, which it ignores. A plan is no graph. */
+static const ss_format *choose_format(ss_query *query, ss_str handler_name)
+{
+    const ss_str *wt = ss_params_get(&query->params, "wt"),
+                 *explain = ss_params_get(&query->params, "explain");
+    if (ss_str_is(handler_name, "graph") && !(explain && ss_str_among(*explain, "plan analyze")))
+        return &ss_graphml_format;
+    return wt ? ss_find_format(query, *wt) : &ss_json_format;
+}
+
 static bool read_request(ss_session *session)
 {
     ss_query *query = &session->query;
@@ -80,8 +91,7 @@ static bool read_request(ss_session *session)
     if (!ss_params_decode(&query->arena, &query->params, request->arguments) ||
         !ss_params_decode(&query->arena, &query->params, request->form))
         return false;
-    const ss_str *wt = ss_params_get(&query->params, "wt");
-    const ss_format *format = wt ? ss_find_format(query, *wt) : response->format;
+    const ss_format *format = choose_format(query, request->handler);
     if (!format)
         return false;
     response->format = format;

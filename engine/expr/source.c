@@ -4,7 +4,9 @@
 
 static ss_placed_text placed(const ss_node *node)
 {
-    return (ss_placed_text){ss_node_text(node), node->position};
+    ss_position start = node->position;
+    start.column += node->kind == SS_NODE_STRING || node->kind == SS_NODE_SINGLE_QUOTED;
+    return (ss_placed_text){ss_node_text(node), start};
 }
 
 /* From here on, the call's named values have their ${name} filled in. */

@@ -33,6 +33,7 @@ typedef struct {
 } ss_format;
 
 extern const ss_format ss_json_format, ss_ndjson_format, ss_javabin_format, ss_xml_format, ss_csv_format;
+extern const ss_format ss_graphml_format;
 
 /* Fails if there is none of that name. */
 const ss_format *ss_find_format(ss_query *query, ss_str name);

@@ -25,6 +25,11 @@ static const char *const operator_names[SS_PLAN_KINDS] = {
     [SS_PLAN_UNIQUE] = "unique",
     [SS_PLAN_UNNEST] = "unnest",
     [SS_PLAN_VALUES] = "values",
+    [SS_PLAN_WALK] = "walk",
+    [SS_PLAN_PATHS] = "shortest paths",
+    [SS_PLAN_SCORE_NODES] = "score nodes",
+    [SS_PLAN_SIGNIFICANT_TERMS] = "significant terms",
+    [SS_PLAN_FEATURES] = "features",
     [SS_PLAN_WORKERS] = "workers, or else here",
 };
 

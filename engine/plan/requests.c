@@ -1,6 +1,7 @@
 #include "engine/plan/requests.h"
 
 #include "engine/solr/query/literal.h"
+#include "engine/solr/query/search.h"
 
 #include <ctype.h>
 
@@ -40,10 +41,6 @@ static ss_params search_params(ss_query *query, const ss_scan *scan)
     ss_params params = ss_list_copy(scan->search);
     if (!ss_params_get(&params, "q"))
         ss_params_add(arena, &params, "q", SS_STR(SS_ALL_DOCUMENTS));
-    /* A handler's own default parser would read the checked text anew. */
-    ss_params_add(arena, &params, "defType", SS_STR("lucene"));
-    if (!ss_params_get(&params, "NOW"))
-        ss_params_add(arena, &params, "NOW", ss_sprintf(arena, "%lld", (long long)query->now_ms));
     return params;
 }
 
@@ -211,6 +208,7 @@ static const ss_plan *by_export(reading *r)
     if (!sort.len)
         put_sort_key(&sort, cheapest_key(r)->name, false);
     r->read.method = SS_READ_EXPORT;
+    r->read.params = ss_search_for_export(r->query, r->read.params);
     ask_for_columns(r, cheapest_key(r)->name);
     ss_params_add(&r->query->arena, &r->read.params, "sort", ss_buffer_finish(&sort, &r->query->arena));
     return export_in_order(r);

@@ -11,6 +11,7 @@ from servers.process import ROOT
 ACCEPTED = [
     "decorators",
     "scalars",
+    "graph",
     "seed",
     "syntax",
 ]

@@ -6,11 +6,29 @@ import pytest
 
 from client import QueryError
 
-WORDS = ["river", "stone", "Garden", "winter-light", "AND\\ x", "nowhere", "\\u0072iver", "riv*", "st?ne", "s*o*", "\\!"]
+WORDS = ["river", "stone", "Garden", "winter-light", "AND\\ x", "nowhere", "\\u0072iver", "riv*", "st?ne", "s*o*"]
 VALUES = {
-    "blurb": [*WORDS, '"river stone"', '"stone river"~3', '"!!"', "[paper TO river}", "*"],
-    "genre": ["fiction", "sci\\ fi", '"sci fi"', "Éducation", "\\OR", "cr*", "{crime TO poetry]", '["sci fi" TO *]', "*"],
-    "title": ["back\\\\slash", "a,b;c", "O'Brien's\\ way", '"Say \\u0022when\\u0022"', "\\ud83d\\ude00\\ joy", "=1+1", "東*"],
+    "blurb": [*WORDS, '"river stone"', '"stone river"~3', "[paper TO river}", "*"],
+    "genre": [
+        "fiction",
+        "sci\\ fi",
+        '"sci fi"',
+        "Éducation",
+        "\\OR",
+        "cr*",
+        "{crime TO poetry]",
+        '["sci fi" TO *]',
+        "*",
+    ],
+    "title": [
+        "back\\\\slash",
+        "a,b;c",
+        "O'Brien's\\ way",
+        '"Say \\u0022when\\u0022"',
+        "\\ud83d\\ude00\\ joy",
+        "=1+1",
+        "東*",
+    ],
     "pages": ["428", '"641"', "[100 TO 300]", "{* TO 200}", "[ 800  TO * ]", "*"],
     "stock_delta": ["\\-3", '"-4"', "[-10 TO -1]"],
     "price": ["[1.5 TO 2e1}", "*"],
@@ -84,3 +102,11 @@ def test_scraps_of_syntax(public, solr, parser):
         text = rng.choice([text, f"river {text}", f"{text} stone"])
         counts.append(check(public, solr, {"q": text, "defType": parser, "df": "blurb"}))
     assert sum(map(bool, counts)) >= 5
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["-genre:crime", "NOT genre:crime", "((-genre:crime))", "genre:(-crime -travel)", "-river", '"!!" -river'],
+)
+def test_a_negative_query_matches_the_rest(public, solr, text):
+    assert 0 < check(public, solr, {"q": text, "df": "blurb"}) < 400

@@ -129,17 +129,9 @@ static bool check_top_k(const rewrite *r, ss_placed_text value)
 
 static bool check_known_value(const rewrite *r, const ss_source_param *local)
 {
-    ss_str text = local->value.text;
     if (ss_str_among(local->name, "f df sfield"))
         return named_field(r, local->value);
-    if (ss_str_is(local->name, "topK"))
-        return check_top_k(r, local->value);
-    /* Solr reads the separator as a regular expression. */
-    if (ss_str_is(local->name, "separator"))
-        for (size_t i = 0; i < text.len; i++)
-            if (ss_char_among(text.data[i], "*+?{"))
-                return ss_needs_solr_syntax(r->query, "a pattern as separator", ss_whole_span(local->value));
-    return true;
+    return !ss_str_is(local->name, "topK") || check_top_k(r, local->value);
 }
 
 static bool put_search_text(rewrite *r, ss_buffer *out, ss_placed_text text)

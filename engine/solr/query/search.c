@@ -60,7 +60,8 @@ static bool add_query(ss_search_context *context, const ss_source_param *param, 
 {
     ss_query *query = context->query;
     bool is_main = ss_str_is(param->name, "q");
-    if (is_main && param != ss_find_param(context->params, "q"))
+    const ss_source_param *first = is_main ? ss_find_param(context->params, "q") : NULL;
+    if (first && first != param)
         return ss_fail_at(query, param->value.at, "q is given twice; use fq for further conditions");
     ss_buffer out = {.query = query};
     if (!ss_rewrite_query(&out, context, is_main ? SS_AS_MAIN_QUERY : SS_AS_FILTER, param->value))
@@ -173,4 +174,28 @@ ss_str ss_uncached_filter(ss_query *query, ss_str filter)
     ss_put_text(&out, has_locals ? "{!cache=false " : "{!cache=false}");
     ss_put(&out, ss_str_slice(filter, has_locals ? 2 : 0, filter.len));
     return ss_buffer_finish(&out, &query->arena);
+}
+
+static bool may_be_negative(ss_str q)
+{
+    /* Under other parsers a filter means something else, or nothing is negative. */
+    ss_str rest = ss_str_starts(q, "{!lucene ") ? ss_str_slice(q, 2, q.len) : q;
+    if (memmem(rest.data, rest.len, "{!", 2))
+        return false;
+    return rest.data[0] == '-' || memmem(rest.data, rest.len, " -", 2) ||
+           memmem(rest.data, rest.len, "(-", 2) || memmem(rest.data, rest.len, "}-", 2);
+}
+
+ss_params ss_search_for_export(ss_query *query, ss_params search)
+{
+    const ss_str *q = ss_params_get(&search, "q");
+    if (!q || !may_be_negative(*q))
+        return search;
+    ss_params moved = {0};
+    ss_params_add(&query->arena, &moved, "q", SS_STR(SS_ALL_DOCUMENTS));
+    ss_params_add(&query->arena, &moved, "fq", ss_uncached_filter(query, *q));
+    SS_EACH (param, search)
+        if (&param->value != q)
+            ss_push(&query->arena, &moved, *param);
+    return moved;
 }

@@ -57,3 +57,9 @@ bool ss_put_field_search(ss_buffer *out, const ss_source *source, const ss_field
 
 /* The same fq, marked so that the shard does not keep its matches. `filter` may have local parameters. */
 ss_str ss_uncached_filter(ss_query *query, ss_str filter);
+
+/*
+ * The same search for /export, which finds nothing for a purely negative q. Only the shard can tell that
+ * "the -end" is one, so a q that might be becomes an fq.
+ */
+ss_params ss_search_for_export(ss_query *query, ss_params search);
