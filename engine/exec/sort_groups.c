@@ -1,7 +1,8 @@
 /*
- * Sorts each run of rows that agree in some keys, and keeps its first few. The open run is a heap with the
- * worst row on top, so a row that would not be kept is never copied.
+ * Sorts each run of rows that agree in some keys, and keeps its first few. Once a run has that many, they
+ * are a heap with the worst on top, so a row that would not be kept is never copied.
  */
+#include "engine/core/sort.h"
 #include "engine/exec/neighbours.h"
 #include "engine/exec/operator.h"
 #include "engine/exec/rowstore.h"
@@ -11,6 +12,7 @@ typedef struct {
     const ss_packed_row *row;
     ss_value *keys;
     int64_t arrival;
+    const ss_order *by; /* qsort() passes no context */
 } candidate;
 
 typedef struct {
@@ -44,16 +46,26 @@ static bool groups_open(ss_op *op)
     return true;
 }
 
+static int worst_first(const void *first, const void *second)
+{
+    const candidate *a = first, *b = second;
+    for (size_t i = 0; i < a->by->count; i++) {
+        int order = ss_compare_in_stream(&a->by->items[i], &b->keys[i], &a->keys[i]);
+        if (order)
+            return order;
+    }
+    return (b->arrival > a->arrival) - (b->arrival < a->arrival);
+}
+
 static bool is_worse(const groups_op *groups, const candidate *a, const candidate *b)
 {
-    const ss_order *by = &groups->sort->by;
-    ss_tick(groups->base.query, by->count);
-    for (size_t i = 0; i < by->count; i++) {
-        int order = ss_compare_in_stream(&by->items[i], &a->keys[i], &b->keys[i]);
-        if (order)
-            return order > 0;
-    }
-    return a->arrival > b->arrival;
+    ss_tick(groups->base.query, a->by->count);
+    return worst_first(a, b) < 0;
+}
+
+static void sort_run(groups_op *groups)
+{
+    ss_sort_items(groups->base.query, groups->heap, groups->heap_count, sizeof(candidate), worst_first);
 }
 
 static void replace_top(groups_op *groups, candidate entry)
@@ -75,10 +87,9 @@ static void insert(groups_op *groups, candidate entry)
         groups->heap_capacity = 2 * groups->heap_capacity + 16;
         groups->heap = ss_realloc(groups->base.query, groups->heap, groups->heap_capacity, sizeof entry);
     }
-    size_t at = groups->heap_count++;
-    for (; at && is_worse(groups, &entry, &groups->heap[(at - 1) / 2]); at = (at - 1) / 2)
-        groups->heap[at] = groups->heap[(at - 1) / 2];
-    groups->heap[at] = entry;
+    groups->heap[groups->heap_count++] = entry;
+    if ((int64_t)groups->heap_count == groups->sort->count)
+        sort_run(groups);
 }
 
 static ss_value *copy_keys(const groups_op *groups, ss_arena *arena, const ss_value *keys)
@@ -93,7 +104,7 @@ static void offer(groups_op *groups, uint32_t row)
 {
     for (size_t i = 0; i < groups->sort->by.count; i++)
         groups->probe[i] = groups->columns[i][row];
-    candidate entry = {NULL, groups->probe, groups->arrivals++};
+    candidate entry = {NULL, groups->probe, groups->arrivals++, &groups->sort->by};
     bool full = (int64_t)groups->heap_count == groups->sort->count;
     if (full && is_worse(groups, &entry, &groups->heap[0]))
         return;
@@ -116,10 +127,9 @@ static void end_run(groups_op *groups)
         groups->ready = ss_realloc(groups->base.query, groups->ready, groups->ready_capacity, sizeof(void *));
     }
     groups->ready[groups->ready_count - 1] = NULL;
-    while (groups->heap_count) {
-        groups->ready[first + --groups->heap_count] = groups->heap[0].row;
-        replace_top(groups, groups->heap[groups->heap_count]);
-    }
+    sort_run(groups);
+    while (groups->heap_count)
+        groups->ready[first++] = groups->heap[--groups->heap_count].row;
 }
 
 /* Drops the rows that have been sent or beaten, once they outweigh the rest. */
