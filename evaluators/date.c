@@ -2,11 +2,12 @@
 #include "engine/core/datemath.h"
 #include "evaluators/arguments.h"
 #include "evaluators/calendar.h"
+#include "evaluators/date_layout.h"
 
 #include <unicode/udat.h>
 #include <unicode/ustring.h>
 
-enum { MAX_TEXT = 256, FORMAT_BYTES = 32768, MS_PER_HOUR = 3600000 };
+enum { MAX_TEXT = 256, FORMAT_BYTES = 32768 };
 
 static bool part(ss_call *call, const ss_value *args, ss_value *result)
 {
@@ -27,6 +28,8 @@ typedef struct {
     UDateFormat *format;
     UCalendar *calendar;
     ss_buffer pattern;
+    ss_date_layout layout;
+    bool is_applied; /* the format has the pattern */
     bool reads_zone; /* the pattern has a field for it */
     SS_LIST(named_zone) zones;
 } date_reader;
@@ -48,10 +51,9 @@ static int32_t to_utf16(UChar units[MAX_TEXT + 1], ss_str text, UErrorCode *stat
 
 /* It reads every text as UTC, takes no 31 February, and like Java takes a month's long name for its short
  * one. */
-static bool open_reader(ss_call *call, date_reader *reader)
+static bool open_icu(ss_call *call, date_reader *reader)
 {
     UErrorCode status = U_ZERO_ERROR;
-    reader->pattern.query = call->query;
     ss_on_end(call->query, close_reader, reader);
     ss_charge(call->query, FORMAT_BYTES);
     ss_tick(call->query, 5000);
@@ -78,13 +80,12 @@ static bool set_pattern(ss_call *call, date_reader *reader, ss_str pattern)
             reader->reads_zone |= ss_str_has(SS_STR("zZX"), c);
         }
     }
-    UErrorCode status = U_ZERO_ERROR;
-    UChar units[MAX_TEXT + 1];
-    int32_t count = to_utf16(units, pattern, &status);
-    if (!valid || quoted || U_FAILURE(status))
+    if (!valid || quoted)
         return ss_call_fail(call, "\"%.*s\" is no date pattern, such as yyyy-MM-dd'T'HH:mm",
                             SS_BRIEF(pattern));
-    udat_applyPattern(reader->format, false, units, count);
+    reader->layout = ss_date_layout_of(pattern);
+    reader->is_applied = false;
+    reader->pattern.query = call->query;
     reader->pattern.len = 0;
     ss_put(&reader->pattern, pattern);
     return true;
@@ -107,10 +108,16 @@ static bool find_zone(ss_call *call, date_reader *reader, ss_str name, const ss_
     return true;
 }
 
-static bool parse(ss_call *call, date_reader *reader, ss_str text, int64_t *milliseconds)
+static bool parse_with_icu(ss_call *call, date_reader *reader, ss_str text, int64_t *milliseconds)
 {
     UErrorCode status = U_ZERO_ERROR;
     UChar units[MAX_TEXT + 1];
+    if (!reader->format && !open_icu(call, reader))
+        return false;
+    if (!reader->is_applied)
+        udat_applyPattern(reader->format, false, units,
+                          to_utf16(units, ss_buffer_str(&reader->pattern), &status));
+    reader->is_applied = true;
     int32_t count = to_utf16(units, text, &status);
     ss_tick(call->query, 100);
     ucal_clear(reader->calendar);
@@ -122,13 +129,6 @@ static bool parse(ss_call *call, date_reader *reader, ss_str text, int64_t *mill
                                              SS_BRIEF(ss_buffer_str(&reader->pattern)));
 }
 
-/* In the hour that the end of summer time repeats, SimpleDateFormat means the second. */
-static int64_t later_instant(const ss_zone *zone, int64_t local)
-{
-    int64_t instant = ss_zone_to_instant(zone, local);
-    return ss_zone_to_local(zone, instant + MS_PER_HOUR) == local ? instant + MS_PER_HOUR : instant;
-}
-
 static bool date_time(ss_call *call, const ss_value *args, ss_value *result)
 {
     date_reader *reader = ss_call_state(call, date_reader);
@@ -136,11 +136,14 @@ static bool date_time(ss_call *call, const ss_value *args, ss_value *result)
     const ss_zone *zone = NULL;
     int64_t milliseconds;
     if (!ss_arg_string(call, args, 1, &pattern) || !ss_arg_string(call, args, 2, &zone_name) ||
-        (!reader->format && !open_reader(call, reader)) || !set_pattern(call, reader, pattern) ||
-        (call->arg_count > 2 && !find_zone(call, reader, zone_name, &zone)) ||
-        !parse(call, reader, ss_value_text(call->arena, &args[0]), &milliseconds))
+        !set_pattern(call, reader, pattern) ||
+        (call->arg_count > 2 && !find_zone(call, reader, zone_name, &zone)))
         return false;
-    milliseconds = later_instant(reader->reads_zone ? NULL : zone, milliseconds);
+    ss_str text = ss_value_text(call->arena, &args[0]);
+    if (!ss_read_by_layout(&reader->layout, text, &milliseconds) &&
+        !parse_with_icu(call, reader, text, &milliseconds))
+        return false;
+    milliseconds = ss_zone_to_later_instant(reader->reads_zone ? NULL : zone, milliseconds);
     *result = ss_date(ss_floor_div(milliseconds, 1000) * 1000);
     return true;
 }

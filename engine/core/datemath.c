@@ -54,16 +54,26 @@ int64_t ss_zone_to_local(const ss_zone *zone, int64_t instant)
            ucal_get(zone->calendar, UCAL_DST_OFFSET, &status);
 }
 
-int64_t ss_zone_to_instant(const ss_zone *zone, int64_t local)
+static int64_t to_instant(const ss_zone *zone, int64_t local, UTimeZoneLocalOption if_repeated)
 {
     UErrorCode status = U_ZERO_ERROR;
     int32_t standard = 0, summer = 0;
     if (!zone || !in_range(local))
         return local;
     ucal_setMillis(zone->calendar, (UDate)local, &status);
-    ucal_getTimeZoneOffsetFromLocal(zone->calendar, UCAL_TZ_LOCAL_FORMER, UCAL_TZ_LOCAL_FORMER, &standard,
-                                    &summer, &status);
+    ucal_getTimeZoneOffsetFromLocal(zone->calendar, UCAL_TZ_LOCAL_FORMER, if_repeated, &standard, &summer,
+                                    &status);
     return local - standard - summer;
+}
+
+int64_t ss_zone_to_instant(const ss_zone *zone, int64_t local)
+{
+    return to_instant(zone, local, UCAL_TZ_LOCAL_FORMER);
+}
+
+int64_t ss_zone_to_later_instant(const ss_zone *zone, int64_t local)
+{
+    return to_instant(zone, local, UCAL_TZ_LOCAL_LATTER);
 }
 
 /* A unit is either so many milliseconds or so many months. */

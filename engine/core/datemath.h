@@ -17,6 +17,9 @@ int64_t ss_zone_to_local(const ss_zone *zone, int64_t instant);
 /* The reverse. A time that the zone skips or repeats takes the offset from before the change. */
 int64_t ss_zone_to_instant(const ss_zone *zone, int64_t local);
 
+/* The same, but a repeated time is the second, as it is to Java's SimpleDateFormat. */
+int64_t ss_zone_to_later_instant(const ss_zone *zone, int64_t local);
+
 typedef enum {
     SS_UNIT_MILLISECOND,
     SS_UNIT_SECOND,

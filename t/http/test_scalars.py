@@ -97,6 +97,25 @@ def test_local_times_are_solrs(gateway, solr):
     assert evaluate(gateway, calls) == evaluate(solr, calls)
 
 
+@pytest.mark.parametrize(
+    ("pattern", "spelling"),
+    [
+        ("yyyyMMddHHmmss", "%Y%m%d%H%M%S"),
+        ("yyyy-MM-dd'T'HH:mm:ss.SSS", "%Y-%m-%dT%H:%M:%S.250"),
+        ("dd/MMM/yyyy:HH:mm:ss Z", "%d/%b/%Y:%H:%M:%S %z"),
+        ("dd/MMM/yyyy HH:mm:ss", "%-d/%B/%Y %-H:%M:%S"),
+        ("EEE d MMM yyyy h 'o''clock' a m s", "%a %-d %b %Y %-I o'clock %p %-M %-S"),
+    ],
+)
+def test_date_time_reads_what_python_writes(gateway, pattern, spelling):
+    rng = random.Random(pattern)
+    seconds = [rng.randrange(-(10**10), 10**10) for _ in range(500)]
+    offsets = [datetime.timedelta(minutes=rng.randrange(-24, 25) * 30 if "%z" in spelling else 0) for _ in seconds]
+    dates = [datetime.datetime.fromtimestamp(at, datetime.timezone(by)) for at, by in zip(seconds, offsets, strict=True)]
+    array = "array(" + ", ".join(f'"{date.strftime(spelling)}"' for date in dates) + ")"
+    assert evaluate(gateway, [f'epoch(dateTime({array}, "{pattern}"))']) == [[at * 1000 for at in seconds]]
+
+
 def test_patterns_are_javas(gateway, solr):
     texts = ["", "a", "aXbXX", " one  two ", "1,2;;3", "é😀z", "a.b[c]", "one\ttwo", "ab " * 200]
     patterns = [
