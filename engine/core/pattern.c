@@ -168,7 +168,8 @@ static bool compile(ss_pattern *pattern, matcher *into, uint32_t options)
     into->code =
         pcre2_compile((PCRE2_SPTR)pattern->translated.data, len, options, &code, &offset, pattern->options);
     if (!into->code)
-        return fail_with_code(pattern, "is not valid", code);
+        return fail_with_code(pattern,
+                              into == &pattern->quick ? "is not valid" : "is too large for this text", code);
     pcre2_jit_compile(into->code, PCRE2_JIT_COMPLETE);
     return true;
 }
