@@ -258,6 +258,13 @@ static ngx_command_t commands[] = {
      .conf = NGX_HTTP_MAIN_CONF_OFFSET,
      .offset = offsetof(ngx_http_solrstream_main_conf_t, results_max_size)},
 
+    {.name = ngx_string("solrstream_variables_size"),
+     .type = NGX_HTTP_MAIN_CONF | NGX_CONF_TAKE1,
+     .set = set_size,
+     .conf = NGX_HTTP_MAIN_CONF_OFFSET,
+     .offset = offsetof(ngx_http_solrstream_main_conf_t, variables_size),
+     .post = ABOVE_ZERO},
+
     ngx_null_command,
 };
 

@@ -12,6 +12,7 @@
     X(ss_text_family) \
     X(ss_date_family) \
     X(ss_variable_family) \
+    X(ss_cache_family) \
     X(ss_array_family) \
     X(ss_sequence_family) \
     X(ss_vector_family) \

@@ -3,6 +3,7 @@
 #include "nginx/backend.h"
 #include "nginx/handler.h"
 #include "nginx/results.h"
+#include "nginx/shared.h"
 
 #define DEFAULT_MAX_MEMORY ((size_t)256 * 1024 * 1024)
 #define DEFAULT_MAX_SPILL ((size_t)4 * 1024 * 1024 * 1024)
@@ -10,6 +11,7 @@
 #define DEFAULT_CALLER "$remote_addr $http_authorization"
 #define DEFAULT_RESULTS_TIMEOUT_MS 600000
 #define DEFAULT_RESULTS_MAX_SIZE ((size_t)16 * 1024 * 1024 * 1024)
+#define DEFAULT_VARIABLES_SIZE ((size_t)64 * 1024 * 1024)
 
 void *ngx_http_solrstream_create_main_conf(ngx_conf_t *cf)
 {
@@ -20,6 +22,7 @@ void *ngx_http_solrstream_create_main_conf(ngx_conf_t *cf)
 
     conf->results_timeout = NGX_CONF_UNSET_MSEC;
     conf->results_max_size = NGX_CONF_UNSET_SIZE;
+    conf->variables_size = NGX_CONF_UNSET_SIZE;
     return conf;
 }
 
@@ -29,6 +32,7 @@ char *ngx_http_solrstream_init_main_conf(ngx_conf_t *cf, void *conf)
 
     ngx_conf_init_msec_value(smcf->results_timeout, DEFAULT_RESULTS_TIMEOUT_MS);
     ngx_conf_init_size_value(smcf->results_max_size, DEFAULT_RESULTS_MAX_SIZE);
+    ngx_conf_init_size_value(smcf->variables_size, DEFAULT_VARIABLES_SIZE);
     return NGX_CONF_OK;
 }
 
@@ -102,6 +106,9 @@ static ngx_int_t init_resources(ngx_conf_t *cf, ngx_http_solrstream_loc_conf_t *
     }
     if (conf->caller == NULL) {
         conf->caller = default_caller(cf);
+    }
+    if ((conf->allow & SS_ALLOW_SHARED_VARIABLES) && ngx_http_solrstream_shared_add(cf) != NGX_OK) {
+        return NGX_ERROR;
     }
     smcf->thread_pool = ngx_thread_pool_add(cf, NULL);
 

@@ -14,6 +14,7 @@
 #include "nginx/offload.h"
 #include "nginx/output.h"
 #include "nginx/results.h"
+#include "nginx/shared.h"
 
 /* An exiting worker waits for timers, not for requests, so a query without a deadline holds one too. */
 #define NO_DEADLINE_MS 3600000
@@ -72,6 +73,11 @@ static void host_result(ss_host *host, ss_result_call *call)
     ngx_http_solrstream_results_call(&((query_t *)host)->results, call);
 }
 
+static void host_shared(ss_host *host, ss_shared_call *call)
+{
+    ngx_http_solrstream_shared_call(((query_t *)host)->request, call);
+}
+
 static void host_log(ss_host *host, ss_str message)
 {
     ngx_log_t *log = ((query_t *)host)->request->connection->log;
@@ -89,6 +95,7 @@ static const ss_host host_interface = {
     .offload = host_offload,
     .temporary_file = host_temporary_file,
     .result = host_result,
+    .shared = host_shared,
     .log = host_log,
 };
 

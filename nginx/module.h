@@ -13,7 +13,9 @@ typedef struct ngx_http_solrstream_backend_s ngx_http_solrstream_backend_t;
 typedef struct {
     ngx_msec_t results_timeout;
     size_t results_max_size;
+    size_t variables_size;
 
+    ngx_shm_zone_t *variables;      /* NULL while no location allows them */
     ngx_array_t folders;            /* of ngx_path_t *: the endpoints' temp_path */
     ngx_thread_pool_t *thread_pool; /* NULL while no location serves queries */
 } ngx_http_solrstream_main_conf_t;

@@ -1,4 +1,5 @@
 /* Evaluating scalar expressions, a batch at a time. */
+#include "engine/core/origin.h"
 #include "engine/core/scalar.h"
 #include "engine/core/table.h"
 
@@ -84,7 +85,12 @@ static bool apply(ss_call *call, ss_value *args, ss_value *result)
             return true;
     if ((function->flags & SS_MAPS_ARRAYS) && ss_is_list(&args[0]))
         return map_over_list(call, args, result);
-    return function->row(call, args, result);
+    uint64_t draw_state = call->query->draw_state;
+    if (!function->row(call, args, result))
+        return false;
+    if (result->type == SS_OBJECT && call->query->origins)
+        ss_note_origin(call, args, draw_state, result->object);
+    return true;
 }
 
 static bool call_by_row(ss_call *call, const ss_batch *batch, ss_selection rows, ss_operand *result)

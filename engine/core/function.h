@@ -49,6 +49,7 @@ typedef enum {
     SS_TAKES_TABLES = 8, /* a stream in a variable arrives as a table, not as tuples: see table.h */
     /* Each name=expression becomes an argument after those without a name, and an option of that name. */
     SS_NAMES_ARGS = 1 << 8,
+    SS_NEEDS_ORIGINS = 1 << 9, /* see origin.h */
 } ss_function_flag;
 
 /* What the planner may assume a function to mean, for operands that are numbers or null. */

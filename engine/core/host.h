@@ -63,6 +63,21 @@ typedef struct {
     const char *problem; /* set by the host if it refuses; the client may see it */
 } ss_result_call;
 
+/* Bytes that all workers share, by key. */
+typedef enum { SS_SHARED_PUT, SS_SHARED_GET, SS_SHARED_REMOVE, SS_SHARED_LIST } ss_shared_action;
+
+typedef struct {
+    ss_shared_action action;
+    ss_str key;
+    ss_str value; /* to put */
+    char *buffer; /* gets the value, or all keys with a NUL after each, if `room` is enough */
+    size_t room;
+    /* The rest is set by the host. */
+    size_t size;         /* of what is meant for the buffer */
+    uint64_t stamp;      /* new with every put; 0 for no value */
+    const char *problem; /* if it refuses; the client may see it */
+} ss_shared_call;
+
 typedef struct ss_host ss_host;
 
 struct ss_host {
@@ -85,6 +100,8 @@ struct ss_host {
     /* A new file that has no name, open to read and write, for the engine to close. -1 on failure. */
     int (*temporary_file)(ss_host *host);
     void (*result)(ss_host *host, ss_result_call *call);
+    /* Only under SS_ALLOW_SHARED_VARIABLES. */
+    void (*shared)(ss_host *host, ss_shared_call *call);
 
     /* For the operator's eyes: may hold addresses and core names. It has no control characters. */
     void (*log)(ss_host *host, ss_str message);

@@ -44,6 +44,7 @@ typedef struct ss_cleanup ss_cleanup;
 typedef struct ss_fetch ss_fetch;
 typedef struct ss_library ss_library;
 typedef struct ss_name_table ss_name_table;
+typedef struct ss_origins ss_origins;
 typedef struct ss_services ss_services;
 typedef struct ss_traversal ss_traversal;
 
@@ -70,9 +71,10 @@ struct ss_query {
     uint64_t spilled; /* bytes now in temporary files */
     ss_name_table *names;
     ss_cleanup *cleanups;
+    ss_origins *origins;          /* NULL unless they are needed */
     ss_traversal *traversal;      /* of the nodes() that is reading its input, or NULL */
     bool graph_spans_collections; /* some walk's ancestors read "collection/node" */
-    ss_fetch *fetches; /* the open ones */
+    ss_fetch *fetches;            /* the open ones */
     uint64_t random_state;
     uint64_t draw_state;
 };

@@ -1,6 +1,8 @@
 /* Building and inspecting scalar expressions. */
 #include "engine/core/scalar.h"
 
+#include "engine/core/origin.h"
+
 static const ss_scalar *keep(ss_query *query, ss_scalar scalar)
 {
     ss_scalar *kept = ss_new(&query->arena, ss_scalar);
@@ -40,6 +42,8 @@ const ss_scalar *ss_scalar_call(ss_query *query, const ss_function *function, ss
         if (!names_args && (!function->options || !ss_str_among(option->name, function->options)))
             return ss_fail_at(query, position, "%s: has no parameter \"%.*s\"; write %s", doc->name,
                               SS_BRIEF(option->name), doc->signature);
+    if ((function->flags & SS_NEEDS_ORIGINS) && !query->origins)
+        query->origins = ss_new(&query->arena, ss_origins);
     return keep(query, (ss_scalar){
                            .kind = SS_CALL,
                            .function = function,

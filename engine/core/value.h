@@ -20,6 +20,7 @@ typedef enum {
     SS_DATE_ONLY = 1, /* SS_DATE: written without its time, as SQL's DATE */
     SS_WHOLE = 2,     /* SS_VECTOR: the items are integers */
     SS_NO_KEY = 4,    /* SS_STRING: the "NULL" that rollup writes for the group without a key */
+    SS_NO_ROW = 8,    /* SS_TUPLE: a mere map, which an answer never sends as a tuple of its own */
 } ss_value_flag;
 
 typedef struct ss_entry ss_entry;

@@ -37,7 +37,7 @@ static bool spread(tuple_op *tuple, ss_value value, bool must)
     const ss_table *table = ss_as_table(&value);
     if (!table && value.type == SS_OBJECT)
         value = value.object->class->plain(value.object, arena);
-    if (value.type == SS_TUPLE) {
+    if (value.type == SS_TUPLE && !(value.flags & SS_NO_ROW)) {
         ss_value *only = ss_new(arena, ss_value);
         *only = value;
         value = ss_array(only, 1);

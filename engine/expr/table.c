@@ -47,7 +47,6 @@ static const struct {
     {"train model classify", "works on stored models"},
     {"cat", "reads files"},
     {"jdbc", "connects to other databases"},
-    {"putCache getCache listCache removeCache", "keeps state between requests"},
 };
 
 const ss_stream_function *ss_find_stream_function(ss_str name, ss_stream_role *role)

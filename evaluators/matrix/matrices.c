@@ -176,9 +176,11 @@ static bool set_labels(ss_call *call, const ss_value *args, ss_value *result)
 static bool get_attributes(ss_call *call, const ss_value *args, ss_value *result)
 {
     const ss_matrix *matrix = matrix_in(call, args);
-    if (matrix)
-        *result = matrix->attributes.type == SS_TUPLE ? matrix->attributes : ss_tuple(NULL, 0);
-    return matrix;
+    if (!matrix)
+        return false;
+    *result = matrix->attributes.type == SS_TUPLE ? matrix->attributes : ss_tuple(NULL, 0);
+    result->flags = SS_NO_ROW;
+    return true;
 }
 
 static bool get_attribute(ss_call *call, const ss_value *args, ss_value *result)
@@ -188,6 +190,8 @@ static bool get_attribute(ss_call *call, const ss_value *args, ss_value *result)
     if (!matrix || !ss_arg_string(call, args, 1, &name))
         return false;
     *result = *ss_get_str(&matrix->attributes, name);
+    if (result->type == SS_TUPLE)
+        result->flags = SS_NO_ROW;
     return true;
 }
 

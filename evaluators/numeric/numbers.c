@@ -43,6 +43,34 @@ double *ss_result_whole_vector(ss_call *call, size_t count, ss_value *result)
     return items;
 }
 
+static ss_value widen_items(ss_call *call, const ss_value *items, size_t count)
+{
+    size_t numbers = 0;
+    for (; numbers < count && ss_is_number(&items[numbers]); numbers++)
+        ss_tick(call->query, 1);
+    if (numbers == count) {
+        ss_value vector;
+        double *packed = ss_result_vector(call, count, &vector);
+        SS_TICKING (call->query, i, count)
+            packed[i] = ss_as_double(&items[i]);
+        return vector;
+    }
+    ss_value *widened = ss_new_array(call->arena, ss_value, count);
+    ss_check_stack(call->query);
+    SS_TICKING (call->query, i, count)
+        widened[i] = ss_with_doubles(call, items[i]);
+    return ss_array(widened, count);
+}
+
+ss_value ss_with_doubles(ss_call *call, ss_value value)
+{
+    if (value.type == SS_INT)
+        return ss_double((double)value.integer);
+    if (value.type == SS_VECTOR)
+        return ss_vector(value.numbers, value.len);
+    return value.type == SS_ARRAY ? widen_items(call, value.items, value.len) : value;
+}
+
 bool ss_arg_list(ss_call *call, const ss_value *args, size_t index, ss_value *list)
 {
     *list = ss_plain(call, &args[index]);

@@ -58,6 +58,9 @@ double *ss_result_vector(ss_call *call, size_t count, ss_value *result);
 /* The same for whole numbers, which are written as longs. */
 double *ss_result_whole_vector(ss_call *call, size_t count, ss_value *result);
 
+/* With doubles for longs, as most of Solr's functions give them. Arrays are copied, and packed if they can be. */
+ss_value ss_with_doubles(ss_call *call, ss_value value);
+
 /* ss_tuple_of(call->arena, {"N", ss_int(n)}, {"mean", ss_double(mean)}) */
 #define ss_tuple_of(arena, ...)                                                                              \
     ss_tuple_of_fields((arena), (const ss_named_value[]){__VA_ARGS__},                                       \

@@ -75,9 +75,11 @@ double ss_kolmogorov_one_sample(ss_query *query, size_t count, double distance)
     double n = (double)count;
     if (isnan(distance))
         return NAN;
-    if (distance >= 0.5 || n * distance * distance >= TAIL_START)
+    bool exact = count <= MOST_EXACT_DRAWS;
+    /* The limit is rough enough for the tail's formula to beat it sooner. */
+    if (distance >= 0.5 || n * distance * distance >= (exact ? TAIL_START : TAIL_START / 3.0))
         return fmin(2 * one_sided(query, count, distance), 1);
-    return fmin(count <= MOST_EXACT_DRAWS ? 1 - durbin(query, count, distance) : limiting(n, distance), 1);
+    return fmin(exact ? 1 - durbin(query, count, distance) : limiting(n, distance), 1);
 }
 
 /* The share of the lattice paths to each point that have strayed, which keeps its digits however small. */

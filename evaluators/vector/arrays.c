@@ -3,37 +3,6 @@
 #include "evaluators/numeric/matrix.h"
 #include "evaluators/numeric/sort.h"
 
-static ss_value widen(ss_call *call, ss_value value);
-
-/* A vector if all the items are numbers. */
-static ss_value widen_items(ss_call *call, const ss_value *items, size_t count)
-{
-    size_t numbers = 0;
-    for (; numbers < count && ss_is_number(&items[numbers]); numbers++)
-        ss_tick(call->query, 1);
-    if (numbers == count) {
-        ss_value vector;
-        double *packed = ss_result_vector(call, count, &vector);
-        SS_TICKING (call->query, i, count)
-            packed[i] = ss_as_double(&items[i]);
-        return vector;
-    }
-    ss_value *widened = ss_new_array(call->arena, ss_value, count);
-    ss_check_stack(call->query);
-    SS_TICKING (call->query, i, count)
-        widened[i] = widen(call, items[i]);
-    return ss_array(widened, count);
-}
-
-static ss_value widen(ss_call *call, ss_value value)
-{
-    if (value.type == SS_INT)
-        return ss_double((double)value.integer);
-    if (value.type == SS_VECTOR)
-        return ss_vector(value.numbers, value.len);
-    return value.type == SS_ARRAY ? widen_items(call, value.items, value.len) : value;
-}
-
 /* Shares the list's items. */
 static ss_value slice(ss_value list, size_t from, size_t to)
 {
@@ -62,9 +31,9 @@ static ss_value reversed(ss_call *call, ss_value list)
 
 static ss_value sorted(ss_call *call, ss_value list)
 {
-    list = widen(call, list);
+    list = ss_with_doubles(call, list);
     if (list.type == SS_ARRAY) {
-        ss_sort_values(call->query, (ss_value *)list.items, list.len); /* widen() has copied them */
+        ss_sort_values(call->query, (ss_value *)list.items, list.len); /* a copy */
         return list;
     }
     double *numbers = ss_copy_numbers(call->arena, (ss_numbers){list.numbers, list.len});
@@ -78,7 +47,7 @@ static bool array(ss_call *call, const ss_value *args, ss_value *result)
     int order = AS_GIVEN;
     if (!ss_option_choice(call, "sort", "asc desc", &order))
         return false;
-    *result = widen_items(call, args, call->arg_count);
+    *result = ss_with_doubles(call, ss_array(args, call->arg_count));
     if (order != AS_GIVEN)
         *result = sorted(call, *result);
     if (order == DESCENDING)
@@ -98,7 +67,7 @@ static bool reverse(ss_call *call, const ss_value *args, ss_value *result)
 {
     if (!ss_arg_list(call, args, 0, result))
         return false;
-    *result = reversed(call, widen(call, *result));
+    *result = reversed(call, ss_with_doubles(call, *result));
     return true;
 }
 
@@ -107,7 +76,7 @@ static ss_value part_of(ss_call *call, const ss_value *arg)
 {
     ss_value plain = ss_plain(call, arg);
     bool is_list = plain.type == SS_VECTOR || arg->type == SS_ARRAY;
-    return widen(call, is_list ? plain : ss_array(arg, arg->type != SS_NULL));
+    return ss_with_doubles(call, is_list ? plain : ss_array(arg, arg->type != SS_NULL));
 }
 
 static bool join(ss_call *call, const ss_value *args, ss_value *result)
@@ -160,7 +129,7 @@ static bool value_at(ss_call *call, const ss_value *args, ss_value *result)
     ss_value list;
     if (!ss_arg_list(call, args, 0, &list) || !ss_arg_count(call, args, 1, list.len, &row))
         return false;
-    *result = widen(call, ss_item(&list, row));
+    *result = ss_with_doubles(call, ss_item(&list, row));
     return true;
 }
 
@@ -208,7 +177,7 @@ static bool trim_left(ss_call *call, const ss_value *args, ss_value *result)
     size_t count;
     if (!list_and_count(call, args, result, &count))
         return false;
-    *result = widen(call, slice(*result, count, result->len));
+    *result = ss_with_doubles(call, slice(*result, count, result->len));
     return true;
 }
 
@@ -217,7 +186,7 @@ static bool trim_right(ss_call *call, const ss_value *args, ss_value *result)
     size_t count;
     if (!list_and_count(call, args, result, &count))
         return false;
-    *result = widen(call, slice(*result, 0, result->len - count));
+    *result = ss_with_doubles(call, slice(*result, 0, result->len - count));
     return true;
 }
 
