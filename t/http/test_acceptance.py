@@ -12,6 +12,8 @@ ACCEPTED = [
     "decorators",
     "scalars",
     "graph",
+    "math",
+    "math-faults",
     "seed",
     "syntax",
 ]
