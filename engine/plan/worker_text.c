@@ -166,7 +166,11 @@ static bool write_scan(writer *w, const ss_scan *scan, ss_worker_text *text)
             break;
         can = add_sort_key(w, &sort, &(ss_worker_column){NULL, field->name, field->type, field, read, false},
                            &(ss_sort_key){NULL, key->descending, key->nulls});
-        add_item(&fl, field->name);
+        bool is_listed = false;
+        SS_EACH (column, scan->columns)
+            is_listed |= ss_scan_column_equal(column, &key->by);
+        if (!is_listed)
+            add_item(&fl, field->name);
     }
     SS_EACH (field, scan->partition_keys)
         can = can && can_export(scan, *field) && !(*field)->multi_valued;
