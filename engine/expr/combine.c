@@ -2,19 +2,19 @@
 #include "engine/expr/bind.h"
 #include "engine/plan/sorted.h"
 
-/* In on="a=b asc", the first stream is sorted by a and the others by b. */
-static ss_order order_of_side(ss_binding *call, const ss_order *on, bool is_first)
+/* In on="a=b asc" the first stream is sorted by a, the others by b, and the merge by a hidden copy of either.
+ */
+static void split_key(ss_binding *call, ss_sort_key *key, ss_order *first, ss_order *others)
 {
-    ss_order order = {0};
-    SS_EACH (key, *on) {
-        ss_str rest = key->name->text, left;
-        ss_str_split(&rest, '=', &left);
-        ss_sort_key own = *key;
-        if (ss_str_has(key->name->text, '='))
-            own.name = ss_intern(call->query, ss_str_trim(is_first ? left : rest));
-        ss_push(call->arena, &order, own);
+    ss_sort_key left = *key, right = *key;
+    ss_str rest = key->name->text, before;
+    if (ss_str_has(rest, '=') && ss_str_split(&rest, '=', &before)) {
+        left.name = ss_intern(call->query, ss_str_trim(before));
+        right.name = ss_intern(call->query, ss_str_trim(rest));
+        key->name = left.name == right.name ? left.name : ss_hidden_name(call->query, key->name->text);
     }
-    return order;
+    ss_push(call->arena, first, left);
+    ss_push(call->arena, others, right);
 }
 
 /* Copies the input's own sort keys to the columns that the merge is by. */
@@ -41,11 +41,9 @@ static const ss_plan *bind_merge(ss_binding *call)
     ss_plans inputs = {0};
     if (!ss_take_order(call, "on", SS_REQUIRED, &on) || !ss_take_streams(call, 2, &inputs))
         return NULL;
-    ss_order first = order_of_side(call, &on, true), others = order_of_side(call, &on, false);
-    for (size_t i = 0; i < on.count; i++)
-        on.items[i].name = first.items[i].name == others.items[i].name
-                               ? first.items[i].name
-                               : ss_hidden_name(call->query, on.items[i].name->text);
+    ss_order first = {0}, others = {0};
+    SS_EACH (key, on)
+        split_key(call, key, &first, &others);
     SS_EACH (input, inputs) {
         const ss_order *own = input == inputs.items ? &first : &others;
         *input = ss_plan_require_order(call->query, *input, *own, "merge", call->node->position);

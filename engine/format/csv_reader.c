@@ -97,13 +97,15 @@ static bool take_line(ss_csv_reader *reader, ss_str *line)
 {
     file_state *file = &reader->file;
     ss_str text = ss_buffer_str(&reader->text);
+    if (!text.data || file->consumed == text.len)
+        return false;
     size_t end = file->scanned;
     while (end < text.len && text.data[end] != '\n' && text.data[end] != '\r')
         end++;
     ss_tick(reader->query, 1 + (end - file->scanned) / 8);
     file->scanned = end;
     bool is_whole = end < text.len && (text.data[end] == '\n' || end + 1 < text.len);
-    if (file->consumed == text.len || !(is_whole || file->ended || end - file->consumed > SS_MAX_CSV_ROW))
+    if (!is_whole && !file->ended && end - file->consumed <= SS_MAX_CSV_ROW)
         return false;
     *line = ss_str_slice(text, file->consumed, end);
     size_t line_end = ss_str_starts(ss_str_slice(text, end, text.len), "\r\n") ? 2 : end < text.len;
@@ -151,7 +153,7 @@ static bool prepare_for_header(ss_csv_reader *reader, ss_str line)
     char separator = file->separator ? file->separator : commonest_separator(line);
     char padded[] = {separator ? separator : ',', ' '};
     csv_set_delim(&reader->parser, (unsigned char)padded[0]);
-    bool is_padded = line.len && memmem(line.data, line.len, padded, sizeof padded);
+    bool is_padded = line.data && memmem(line.data, line.len, padded, sizeof padded);
     csv_set_space_func(&reader->parser, is_padded ? is_blank : is_never_blank);
     return true;
 }

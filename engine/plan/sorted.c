@@ -68,9 +68,9 @@ static size_t place_of_sort_key(const ss_plan *input, const ss_names *names, siz
 
 static ss_names own_copy(ss_query *query, ss_names names)
 {
-    ss_names copy = {0};
+    ss_names copy = {ss_new_array(&query->arena, const ss_name *, names.count), 0, names.count};
     SS_EACH (name, names)
-        ss_push(&query->arena, &copy, *name);
+        copy.items[copy.count++] = *name;
     return copy;
 }
 

@@ -394,14 +394,16 @@ static bool write_plan(writer *w, const ss_plan *plan, ss_worker_text *text)
     ss_check_stack(w->query);
     if (plan->kind == SS_PLAN_SCAN)
         return write_scan(w, &plan->scan, text);
-    const ss_plan *input = plan->inputs.count ? plan->inputs.items[0] : NULL;
+    if (!plan->inputs.count)
+        return false;
+    const ss_plan *input = plan->inputs.items[0];
     switch (plan->kind) {
     case SS_PLAN_PROJECT:
         return write_plan(w, input, text) && write_project(w, &plan->project, text);
     case SS_PLAN_SORT:
         return write_plan(w, input, text) && write_sort(w, plan, text);
     case SS_PLAN_LIMIT:
-        return input && input->kind == SS_PLAN_SORT && !plan->limit.offset &&
+        return input->kind == SS_PLAN_SORT && !plan->limit.offset &&
                plan->limit.count == input->limit.count && write_plan(w, input, text);
     case SS_PLAN_AGGREGATE:
         return write_plan(w, input, text) && write_aggregate(w, plan, text);
