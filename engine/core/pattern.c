@@ -63,7 +63,8 @@ static int meter_step(pcre2_callout_block *step, void *object)
     size_t here = step->current_position, before = pattern->position;
     size_t work = 1 + (SS_MAX(here, before) - SS_MIN(here, before)) / 16;
     pattern->position = here;
-    ss_tick(pattern->query, work);
+    /* A step that fails shows no distance, although it may have read much of the text. */
+    ss_tick(pattern->query, work + step->subject_length / 1024);
     pattern->budget -= (int64_t)work;
     return pattern->budget < 0 ? PCRE2_ERROR_MATCHLIMIT : 0;
 }
@@ -184,6 +185,8 @@ bool ss_pattern_set(ss_pattern *pattern, ss_str source)
     ss_put(&pattern->source, source);
     if (source.len > MAX_PATTERN_BYTES)
         return fail(pattern, "is too long", "the limit is 32768 bytes");
+    if (ss_str_starts(source, "(*"))
+        return fail(pattern, "is not valid", "settings such as (*NO_JIT) are not Java's");
     return translate(pattern, source) && compile(pattern, &pattern->quick, 0);
 }
 
@@ -208,7 +211,7 @@ ss_match ss_pattern_find(ss_pattern *pattern, ss_str text, size_t from, ss_str *
 {
     int code = PCRE2_ERROR_MATCHLIMIT;
     text.data = text.data ? text.data : "";
-    ss_tick(pattern->query, 8 + SS_MIN(text.len - from, SHORT_TEXT));
+    ss_tick(pattern->query, 32 + 8 * SS_MIN(text.len - from, SHORT_TEXT));
     if (text.len - from <= SHORT_TEXT)
         code = search(pattern, &pattern->quick, text, from);
     if (code < PCRE2_ERROR_NOMATCH) {
