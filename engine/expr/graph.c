@@ -29,8 +29,8 @@ static bool split_walk(ss_binding *call, const ss_node *walk, ss_str *from, ss_s
 {
     ss_str text = ss_node_text(walk);
     size_t end = text.len;
-    while (end >= 2 && !ss_str_starts(ss_str_slice(text, end - 2, end), "->"))
-        end--;
+    for (; end >= 2 && !ss_str_starts(ss_str_slice(text, end - 2, end), "->"); end--)
+        ss_tick(call->query, 1);
     *from = ss_str_trim(ss_str_slice(text, 0, end < 2 ? 0 : end - 2));
     *to = ss_str_trim(ss_str_slice(text, end, text.len));
     return (from->len && to->len) ||

@@ -45,11 +45,11 @@ static bool follows_field(const scanner *scan)
     return scan->last_term.len && ss_source_find_field(scan->out->query, scan->source, scan->last_term);
 }
 
-static size_t number_length(ss_str text, size_t at)
+static size_t number_length(ss_query *query, ss_str text, size_t at)
 {
     size_t end = at;
-    while (end < text.len && ss_char_among(text.data[end], "=-.0123456789"))
-        end++;
+    for (; end < text.len && ss_char_among(text.data[end], "=-.0123456789"); end++)
+        ss_tick(query, 1);
     return end - at;
 }
 
@@ -60,7 +60,7 @@ static size_t separator_length(const scanner *scan)
     char c = text.data[scan->at];
     bool between = scan->term_start == BETWEEN_TERMS;
     if (c == '^' || c == '~')
-        return 1 + number_length(text, scan->at + 1);
+        return 1 + number_length(scan->out->query, text, scan->at + 1);
     if (between && ss_str_starts(ss_span_text(rest(scan, scan->at)), "*:*"))
         return 2;
     if (ss_char_among(c, "()[]\"{}") || (between && ss_char_among(c, "+-!")) ||

@@ -78,6 +78,7 @@ bool ss_names_a_host(ss_str name)
 
 bool ss_check_names_no_host(ss_query *query, const ss_source_param *param)
 {
+    ss_tick(query, 4 + param->name.len / 8);
     if (ss_str_is(param->name, "zkHost"))
         for (size_t i = 0; i < query->policy->zk_host_count; i++)
             if (ss_str_equal(query->policy->zk_hosts[i], param->value.text))

@@ -250,6 +250,7 @@ static bool ask_defaults(ss_search_context *context)
     ss_params params = {0};
     ss_params_add(arena, &params, "q", SS_STR(""));
     ss_params_add(arena, &params, "rows", SS_STR("0"));
+    ss_params_add(arena, &params, "distrib", SS_STR("false"));
     ss_params_add(arena, &params, "echoParams", SS_STR("all"));
     const ss_value *answer = ss_ask(arena, context->source->members.items[0].first_shard, "select", &params);
     if (!answer)

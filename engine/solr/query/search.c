@@ -167,13 +167,18 @@ bool ss_put_field_search(ss_buffer *out, const ss_source *source, const ss_field
 }
 
 /* Of two local parameters with one name, Solr takes the first. */
+ss_str ss_with_local_params(ss_arena *arena, const char *locals, ss_str query)
+{
+    bool has_locals = ss_str_starts(query, "{!");
+    ss_buffer out = {.query = arena->query};
+    ss_put_format(&out, "{!%s%c", locals, has_locals ? ' ' : '}');
+    ss_put(&out, ss_str_slice(query, has_locals ? 2 : 0, query.len));
+    return ss_buffer_finish(&out, arena);
+}
+
 ss_str ss_uncached_filter(ss_query *query, ss_str filter)
 {
-    bool has_locals = ss_str_starts(filter, "{!");
-    ss_buffer out = {.query = query};
-    ss_put_text(&out, has_locals ? "{!cache=false " : "{!cache=false}");
-    ss_put(&out, ss_str_slice(filter, has_locals ? 2 : 0, filter.len));
-    return ss_buffer_finish(&out, &query->arena);
+    return ss_with_local_params(&query->arena, "cache=false", filter);
 }
 
 static bool may_be_negative(ss_str q)

@@ -55,7 +55,10 @@ bool ss_put_checked_query(ss_buffer *out, const ss_source *source, ss_placed_tex
 bool ss_put_field_search(ss_buffer *out, const ss_source *source, const ss_field *field,
                          ss_placed_text search);
 
-/* The same fq, marked so that the shard does not keep its matches. `filter` may have local parameters. */
+/* A whole q or fq with further local parameters, such as "cost=5". They override those that it has. */
+ss_str ss_with_local_params(ss_arena *arena, const char *locals, ss_str query);
+
+/* The same fq, marked so that the shard does not keep its matches. */
 ss_str ss_uncached_filter(ss_query *query, ss_str filter);
 
 /*
