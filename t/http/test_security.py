@@ -38,7 +38,7 @@ CROSS = "{!join method=crossCollection fromIndex=books from=id to=id"
         search(f'q="{CROSS} zkHost=$where}}*:*", where="@"'),
         search(f'q="{CROSS} ${{a}}Host=@}}*:*", a="zk"'),
         search(f'q="id:b001 OR {CROSS} zkHost=@ v=id:1}}"'),
-        search(f'q="_query_:`\\u007b!join method=crossCollection \\u007akHost=@}}*:*`"'),
+        search('q="_query_:`\\u007b!join method=crossCollection \\u007akHost=@}*:*`"'),
         search(f'q="{{!bool must=$inner}}", inner="{CROSS} zkHost=@}}*:*"'),
         search(f'q="river", defType=edismax, qf=blurb, bq="{CROSS} zkHost=@}}*:*"'),
         search(f'''q="*:*", sort="query({CROSS} zkHost=@ v='*:*'}}) asc"'''),
