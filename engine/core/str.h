@@ -46,7 +46,7 @@ static inline int ss_str_compare(ss_str a, ss_str b)
 
 static inline ss_str ss_str_slice(ss_str s, size_t from, size_t to)
 {
-    return (ss_str){s.data ? s.data + from : NULL, to - from};
+    return (ss_str){from ? s.data + from : s.data, to - from};
 }
 
 static inline bool ss_is_space(char c)
