@@ -16,6 +16,7 @@ ACCEPTED = [
     "math-faults",
     "seed",
     "syntax",
+    "solr-faults",
 ]
 
 # Cases that must fail, and why.
