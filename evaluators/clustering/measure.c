@@ -9,6 +9,12 @@
 #define EARTH_RADIUS_METERS 6371008.7714
 #define RADIANS (M_PI / 180)
 
+#ifdef __x86_64__
+#define WIDEST_VECTORS __attribute__((target_clones("avx2", "default")))
+#else
+#define WIDEST_VECTORS
+#endif
+
 /* Two running totals for each point. */
 typedef struct {
     double total, other;
@@ -76,7 +82,7 @@ static double cosine_distance(tally t, double own_square)
 
 #define DEFINE_MEASURE(name, finish)                                                                         \
     DEFINE_DISTANCES(name##_to_point, 1, add_##name, finish)                                                 \
-    DEFINE_DISTANCES(name##_to_panel, SS_PANEL_POINTS, add_##name, finish)
+    WIDEST_VECTORS DEFINE_DISTANCES(name##_to_panel, SS_PANEL_POINTS, add_##name, finish)
 
 DEFINE_MEASURE(euclidean, sqrt(t.total))
 DEFINE_MEASURE(manhattan, t.total)

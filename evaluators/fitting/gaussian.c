@@ -102,7 +102,7 @@ static bool gaussfit(ss_call *call, const ss_value *args, ss_value *result)
             .parameters = {[HEIGHT] = y.items[peak], [MEAN] = x.items[peak], [WIDTH] = widths[guess]}};
         if (!ss_refine_fit(call, parametric_bell, x, y, &fit))
             return false;
-        if (fit.misfit < best.misfit)
+        if (fit.converged && fit.misfit < best.misfit)
             best = fit;
     }
     if (isinf(best.misfit))

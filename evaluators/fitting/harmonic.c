@@ -85,7 +85,8 @@ static double usual_gap(ss_query *query, ss_numbers x)
 }
 
 typedef struct {
-    double power, frequency;
+    double power;
+    ss_fit start;
 } peak;
 
 /* Keeps the MAX_PEAKS highest, in descending order. */
@@ -102,6 +103,16 @@ static double power_at(const double *spectrum, size_t size, size_t k)
 {
     ss_complex bin = ss_spectrum_at(spectrum, size, k);
     return bin.real * bin.real + bin.imaginary * bin.imaginary;
+}
+
+/* `bin` is the spectrum at `bin_frequency`, of `count` points that begin at x = -1. */
+static ss_fit start_from(ss_complex bin, double bin_frequency, double frequency, size_t count)
+{
+    double amplitude = 2 * hypot(bin.real, bin.imaginary) / (double)count;
+    double phase = atan2(bin.imaginary, bin.real) + bin_frequency;
+    return (ss_fit){
+        .parameters = {
+            [COSINE] = amplitude * cos(phase), [SINE] = -amplitude * sin(phase), [FREQUENCY] = frequency}};
 }
 
 /* Spreads the points, which lie from -1 to 1, over an even grid, and finds the peaks of its spectrum. */
@@ -124,13 +135,19 @@ static bool find_peaks(ss_call *call, ss_numbers x, ss_numbers y, double gap, pe
     if (!ss_fourier(call, grid, size, 1))
         return false;
     size_t last = size / 2 / fineness;
+    double spacing = M_PI * (double)cells / (double)size;
     double before = 0, here = power_at(grid, size, 0);
     SS_TICKING (query, k, last + 1) {
         double after = k < last ? power_at(grid, size, k + 1) : 0;
-        /* At either end of the spectrum the misfit is level, and a descent would not start. */
-        double bin = k == 0 ? 1 : k == last ? (double)k - 1 : (double)k;
-        if (here >= before && here >= after)
-            offer_peak(peaks, (peak){here, M_PI * bin * (double)cells / (double)size});
+        if (here >= before && here > after && here > peaks[MAX_PEAKS - 1].power) {
+            /* At either end of the spectrum the misfit is level, and a descent would not start. */
+            ss_fit start = {.parameters[FREQUENCY] = spacing * (k ? (double)k - 1 : 1)};
+            double top = (double)k + (after - before) / (4 * here - 2 * (before + after));
+            if (k > 0 && k < last)
+                start =
+                    start_from(ss_spectrum_at(grid, size, k), spacing * (double)k, spacing * top, x.count);
+            offer_peak(peaks, (peak){here, start});
+        }
         before = here;
         here = after;
     }
@@ -138,6 +155,7 @@ static bool find_peaks(ss_call *call, ss_numbers x, ss_numbers y, double gap, pe
     return true;
 }
 
+/* A fit need not converge: on a series that is far from 0, ever longer waves fit ever so slightly better. */
 static bool fit_best_peak(ss_call *call, ss_numbers x, ss_numbers y, ss_fit *best)
 {
     peak peaks[MAX_PEAKS] = {0};
@@ -146,14 +164,14 @@ static bool fit_best_peak(ss_call *call, ss_numbers x, ss_numbers y, ss_fit *bes
         return false;
     *best = (ss_fit){.misfit = INFINITY};
     for (size_t i = 0; i < MAX_PEAKS && (i == 0 || peaks[i].power > RIVAL_SHARE * peaks[0].power); i++) {
-        ss_fit fit = {.parameters[FREQUENCY] = peaks[i].frequency};
+        ss_fit fit = peaks[i].start;
         if (!ss_refine_fit(call, parametric_wave, x, y, &fit))
             return false;
         if (fit.misfit < best->misfit)
             *best = fit;
     }
     return isfinite(best->misfit) ||
-           ss_call_fail(call, "the fit does not converge: argument %zu is no wave", call->arg_count);
+           ss_call_fail(call, "the numbers in argument %zu are too large", call->arg_count);
 }
 
 static bool harmfit(ss_call *call, const ss_value *args, ss_value *result)

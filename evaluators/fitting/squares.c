@@ -144,7 +144,7 @@ bool ss_refine_fit(ss_call *call, ss_parametric *curve, ss_numbers x, ss_numbers
 {
     descent best = {.curve = curve, .x = x, .y = y, .damping = 1e-3};
     memcpy(best.parameters, fit->parameters, sizeof best.parameters);
-    fit->misfit = INFINITY;
+    bool converged = false;
     if (!linearize(call, &best))
         return false;
     double rounding = 1e-14 * sqrt(ss_numbers_dot(call->query, y, y));
@@ -153,9 +153,9 @@ bool ss_refine_fit(ss_call *call, ss_parametric *curve, ss_numbers x, ss_numbers
         double change;
         if (!take_step(call, &trial, &change))
             return false;
-        if (change <= rounding + 1e-7 * misfit_of(&best)) {
-            memcpy(fit->parameters, trial.parameters, sizeof trial.parameters);
-            fit->misfit = misfit_of(&best);
+        converged = change <= rounding + 1e-7 * misfit_of(&best);
+        if (converged) {
+            memcpy(best.parameters, trial.parameters, sizeof trial.parameters);
             break;
         }
         if (!linearize(call, &trial))
@@ -165,5 +165,7 @@ bool ss_refine_fit(ss_call *call, ss_parametric *curve, ss_numbers x, ss_numbers
             best = trial;
         best.damping = better ? fmax(best.damping / 3, 1e-12) : best.damping * 5;
     }
+    *fit = (ss_fit){.misfit = misfit_of(&best), .converged = converged};
+    memcpy(fit->parameters, best.parameters, sizeof best.parameters);
     return true;
 }

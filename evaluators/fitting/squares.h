@@ -35,7 +35,8 @@ typedef double ss_parametric(const double *parameters, double x, double *gradien
 
 typedef struct {
     double parameters[SS_CURVE_PARAMETERS];
-    double misfit; /* the root of the sum of squared residuals; infinite unless the fit converged */
+    double misfit; /* the root of the sum of squared residuals */
+    bool converged;
 } ss_fit;
 
 /* Levenberg and Marquardt's descent from fit->parameters to the nearest minimum. */

@@ -145,15 +145,20 @@ void ss_advance_arma(ss_arma_filter *filter)
     double *drift = filter->drift;
     double share = drift[0] / filter->variance;
     double farthest = carried(filter->ar, drift, filter->size);
-    double largest = 0;
+    double *gain = filter->gain;
+    size_t last = filter->size - 1;
     filter->variance -= share * drift[0];
-    for (size_t i = 0; i < filter->size; i++) {
-        double ahead = i + 1 < filter->size ? drift[i + 1] : farthest;
-        drift[i] = ahead - share * filter->gain[i];
-        filter->gain[i] -= share * ahead;
-        largest = SS_MAX(fabs(drift[i]), largest);
+    for (size_t i = 0; i < last; i++) {
+        double ahead = drift[i + 1], here = gain[i];
+        drift[i] = ahead - share * here;
+        gain[i] = here - share * ahead;
     }
-    filter->settled = largest < SETTLED_DRIFT;
+    drift[last] = farthest - share * gain[last];
+    gain[last] -= share * farthest;
+    size_t calm = 0;
+    while (calm <= last && fabs(drift[calm]) < SETTLED_DRIFT)
+        calm++;
+    filter->settled = calm > last;
 }
 
 /* The filter is linear, so running it over a constant 1 as well gives the errors for any mean. */

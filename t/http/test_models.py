@@ -167,3 +167,14 @@ def test_hull_and_disk(gateway, random, shape):
     assert_allclose(np.hypot(*spokes.T), found["radius"])
     bearings = np.sort(np.arctan2(*spokes.T))
     assert np.diff([*bearings, bearings[0] + 2 * np.pi]).max() <= np.pi + 1e-9
+
+
+def test_analyze_needs_an_allowed_collection(nginx, gateway):
+    server = nginx.gateway("solrstream_collections authors;")
+    assert server.query('analyze("a b", blurb)', "books").status == 403
+    assert "must name a collection" in gateway.request("/stream", form={"expr": 'analyze("a b", blurb)'}).error()
+
+
+def test_analyze_more_words_than_one_round_of_requests_takes(gateway):
+    words = [f"Wé{number}" for number in range(12000)]
+    assert evaluate(gateway, f'analyze("{" ".join(words)}", blurb)') == [word.lower() for word in words]
