@@ -8,8 +8,10 @@
 #pragma once
 
 #include "engine/core/batch.h"
+#include "engine/core/datemath.h"
 
 typedef struct ss_call ss_call;
+typedef struct ss_scalar ss_scalar;
 
 /* Also the head of the records of sources, decorators and metrics. */
 typedef struct {
@@ -52,16 +54,24 @@ typedef enum {
     SS_NEEDS_ORIGINS = 1 << 9, /* see origin.h */
 } ss_function_flag;
 
-/* What the planner may assume a function to mean, for operands that are numbers or null. */
+/*
+ * What the planner may assume a function to mean. Comparisons are by value, chain over more than two
+ * operands, and are not true of a null or a NaN. Arithmetic gives null for a null, and is exact up to a
+ * double's rounding.
+ */
 typedef enum {
     SS_OPAQUE,
     SS_MEANS_AND,
+    SS_MEANS_OR,
     SS_MEANS_EQ,
     SS_MEANS_LT,
     SS_MEANS_LE,
     SS_MEANS_GT,
     SS_MEANS_GE,
     SS_MEANS_MULTIPLY,
+    SS_MEANS_DIVIDE,
+    SS_MEANS_ADD,
+    SS_MEANS_SUBTRACT,
 } ss_meaning;
 
 #define SS_ANY_COUNT UINT32_MAX
@@ -74,6 +84,8 @@ typedef struct {
     uint32_t word_args;  /* bit n: a bare word as argument n is that word, not a field */
     unsigned flags;      /* a set of ss_function_flag */
     ss_meaning meaning;
+    /* For a function of one date: the period in UTC throughout which this call gives the same. Optional. */
+    ss_time_unit (*grain)(const ss_scalar *call);
     const void *data; /* for functions that share their code */
 
     /*

@@ -3,7 +3,6 @@
 
 #include "engine/core/function.h"
 
-typedef struct ss_scalar ss_scalar;
 typedef SS_LIST(const ss_scalar *) ss_scalars;
 
 typedef enum {

@@ -13,6 +13,7 @@ struct ss_accumulator {
     size_t state_size;
     uint32_t groups, capacity;
     ss_arena arena;   /* for what states point to */
+    int64_t repeats;  /* of the row at hand */
     ss_keytable seen; /* pairs of a group and a value, for a distinct metric */
 };
 
@@ -98,20 +99,21 @@ static void add_number(ss_accumulator *a, void *state, const ss_value *number, c
     switch (a->metric->kind) {
     case SS_SUM:
     case SS_AVG:
-        ss_sum_add(state, number, 1);
+        ss_sum_add_repeated(state, number, a->repeats);
         break;
     case SS_PERCENTILE:
-        ss_push(&a->arena, (ss_sample *)state, ss_as_double(number));
+        for (int64_t i = 0; i < a->repeats; i++, ss_tick(a->query, 1))
+            ss_push(&a->arena, (ss_sample *)state, ss_as_double(number));
         break;
     case SS_WEIGHTED_MEAN:
         if (ss_is_number(weight)) {
             ss_value product = ss_double(ss_as_double(number) * ss_as_double(weight));
-            ss_sum_add(state, &product, 1);
-            ss_sum_add((ss_sum *)state + 1, weight, 1);
+            ss_sum_add_repeated(state, &product, a->repeats);
+            ss_sum_add_repeated((ss_sum *)state + 1, weight, a->repeats);
         }
         break;
     default:
-        ss_moments_add(state, ss_as_double(number));
+        ss_moments_add(state, ss_as_double(number), a->repeats);
     }
 }
 
@@ -129,7 +131,7 @@ static bool add_value(ss_accumulator *a, uint32_t group, const ss_value *given, 
     if (given->type == SS_NULL || (metric->distinct && is_repeat(a, group, given)))
         return true;
     if (metric->kind == SS_COUNT_VALUES) {
-        ++*(int64_t *)state;
+        *(int64_t *)state += a->repeats;
         return true;
     }
     ss_value value = as_number_if_text(a, *given), factor = as_number_if_text(a, *weight);
@@ -160,6 +162,7 @@ static bool add_cell(ss_accumulator *a, uint32_t group, const ss_value *cell, co
 /* Rows [from, to) of the metric's two columns, and their groups. */
 typedef struct {
     const ss_value *values, *weights;
+    const ss_value *repeats; /* NULL if each row stands for itself */
     const uint32_t *groups;
     uint32_t from, to;
 } slice;
@@ -167,6 +170,11 @@ typedef struct {
 static inline int64_t count_in(const ss_value *value)
 {
     return value->type == SS_INT ? value->integer : 0;
+}
+
+static inline int64_t repeats_of(slice rows, uint32_t row)
+{
+    return rows.repeats ? count_in(&rows.repeats[row]) : 1;
 }
 
 static void add_counts(ss_accumulator *a, slice rows)
@@ -178,9 +186,9 @@ static void add_counts(ss_accumulator *a, slice rows)
         if (metric->partial)
             counts[rows.groups[row]] +=
                 count_in(value) - (metric->kind == SS_COUNT_MISSING ? count_in(&rows.weights[row]) : 0);
-        else
-            counts[rows.groups[row]] +=
-                metric->kind == SS_COUNT_ROWS || value->type == SS_NULL || (ss_is_list(value) && !value->len);
+        else if (metric->kind == SS_COUNT_ROWS || value->type == SS_NULL ||
+                 (ss_is_list(value) && !value->len))
+            counts[rows.groups[row]] += repeats_of(rows, row);
     }
 }
 
@@ -192,7 +200,8 @@ static bool add_sums(ss_accumulator *a, slice rows)
         ss_sum *sum = &sums[rows.groups[row]];
         int64_t count = a->metric->partial ? count_in(&rows.weights[row]) : 1;
         sum->has_rows = true;
-        if (ss_is_number(value) && !a->metric->distinct) {
+        a->repeats = repeats_of(rows, row);
+        if (ss_is_number(value) && !a->metric->distinct && a->repeats == 1) {
             if (count)
                 ss_sum_add(sum, value, count);
         } else if (!add_cell(a, rows.groups[row], value, &rows.weights[row])) {
@@ -206,8 +215,12 @@ bool ss_accumulate(ss_accumulator *a, const ss_batch *batch, uint32_t from, uint
                    const uint32_t *groups, uint32_t group_count)
 {
     const ss_metric *metric = a->metric;
-    slice rows = {ss_batch_column(batch, metric->argument), ss_batch_column(batch, metric->weight), groups,
-                  from, to};
+    slice rows = {ss_batch_column(batch, metric->argument),
+                  ss_batch_column(batch, metric->weight),
+                  metric->repeats ? ss_batch_column(batch, metric->repeats) : NULL,
+                  groups,
+                  from,
+                  to};
     make_groups(a, group_count);
     ss_tick(a->query, 1 + (to - from) / 2);
     if (metric->kind == SS_SUM || metric->kind == SS_AVG)
@@ -217,9 +230,11 @@ bool ss_accumulate(ss_accumulator *a, const ss_batch *batch, uint32_t from, uint
         add_counts(a, rows);
         return true;
     }
-    for (uint32_t row = from; row < to; row++)
+    for (uint32_t row = from; row < to; row++) {
+        a->repeats = repeats_of(rows, row);
         if (!add_cell(a, groups[row], &rows.values[row], &rows.weights[row]))
             return false;
+    }
     return true;
 }
 

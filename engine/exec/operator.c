@@ -5,11 +5,14 @@ extern const ss_op_class ss_aggregate_op, ss_shard_op, ss_concat_op, ss_fallback
 extern const ss_op_class ss_check_order_op, ss_drain_op, ss_eval_op, ss_fetch_op, ss_merge_join_op,
     ss_parse_csv_op, ss_sort_groups_op, ss_unique_op, ss_workers_op;
 extern const ss_op_class ss_paths_op, ss_ranked_terms_op, ss_score_nodes_op, ss_walk_op;
+extern const ss_op_class ss_await_keys_op, ss_collect_keys_op;
 extern const ss_op_class ss_let_op, ss_tuple_op;
 
 static const ss_op_class *const classes[SS_PLAN_KINDS] = {
     [SS_PLAN_AGGREGATE] = &ss_aggregate_op,
     [SS_PLAN_BUCKETS] = &ss_shard_op,
+    [SS_PLAN_AWAIT_KEYS] = &ss_await_keys_op,
+    [SS_PLAN_COLLECT_KEYS] = &ss_collect_keys_op,
     [SS_PLAN_CONCAT] = &ss_concat_op,
     [SS_PLAN_DOCUMENTS] = &ss_shard_op,
     [SS_PLAN_FALLBACK] = &ss_fallback_op,

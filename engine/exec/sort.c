@@ -26,11 +26,13 @@ static const ss_batch *next(ss_op *op)
     sort *s = (sort *)op;
     if (!s->sorter) {
         s->sorter = ss_sorter_create(op->query, op->plan->order, op->plan->limit.count);
+        if (op->plan->limit.restores_order)
+            ss_sorter_unmask_nulls(s->sorter);
         for (const ss_batch *batch; (batch = ss_op_next(op->inputs[0]));)
             ss_sorter_add(s->sorter, batch);
     }
     const ss_batch *batch = ss_failed(op->query) ? NULL : ss_sorter_next(s->sorter);
-    return batch ? with_plain_keys(op, batch) : NULL;
+    return batch && !op->plan->limit.restores_order ? with_plain_keys(op, batch) : batch;
 }
 
 static void close_sort(ss_op *op)

@@ -53,6 +53,11 @@ ss_sorter *ss_sorter_create(ss_query *query, ss_order order, int64_t limit)
     return sorter;
 }
 
+void ss_sorter_unmask_nulls(ss_sorter *sorter)
+{
+    sorter->keys.no_key_is_null = true;
+}
+
 static void enter_row(run_merge *merge, uint32_t index, const ss_packed_row *row)
 {
     merge->runs[index].row = row;

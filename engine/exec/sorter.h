@@ -8,6 +8,9 @@ typedef struct ss_sorter ss_sorter;
 
 /* Only the first `limit` rows are kept, unless it is negative. */
 ss_sorter *ss_sorter_create(ss_query *query, ss_order order, int64_t limit);
+
+/* Has rollup's "NULL" sorted as a null. */
+void ss_sorter_unmask_nulls(ss_sorter *sorter);
 bool ss_sorter_add(ss_sorter *sorter, const ss_batch *batch);
 
 /* Moves what the sorter holds to disk, to make room for others. */

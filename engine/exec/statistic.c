@@ -1,5 +1,15 @@
 #include "engine/exec/statistic.h"
 
+void ss_sum_add_repeated(ss_sum *sum, const ss_value *number, int64_t repeats)
+{
+    if (number->type == SS_INT) {
+        sum->integers += (__int128)number->integer * repeats;
+        sum->count += repeats;
+    } else {
+        ss_sum_add(sum, &(ss_value){.type = SS_DOUBLE, .number = number->number * (double)repeats}, repeats);
+    }
+}
+
 void ss_extreme_add(ss_extreme *extreme, const ss_value *value, bool greatest, ss_arena *arena)
 {
     int order = ss_value_compare(value, &extreme->value);
@@ -20,11 +30,12 @@ void ss_extreme_add(ss_extreme *extreme, const ss_value *value, bool greatest, s
     extreme->value = ss_string((ss_str){text, value->len});
 }
 
-void ss_moments_add(ss_moments *moments, double number)
+void ss_moments_add(ss_moments *moments, double number, int64_t repeats)
 {
     double distance = number - moments->mean;
-    moments->mean += distance / (double)++moments->count;
-    moments->squares += distance * (number - moments->mean);
+    moments->count += repeats;
+    moments->mean += distance * ((double)repeats / (double)moments->count);
+    moments->squares += (double)repeats * distance * (number - moments->mean);
 }
 
 ss_value ss_moments_result(const ss_moments *moments, bool of_sample, bool root)

@@ -27,6 +27,8 @@ static inline void ss_sum_add(ss_sum *sum, const ss_value *number, int64_t count
     sum->has_doubles = true;
 }
 
+void ss_sum_add_repeated(ss_sum *sum, const ss_value *number, int64_t repeats);
+
 static inline double ss_sum_total(const ss_sum *sum)
 {
     return (isfinite(sum->doubles) ? sum->doubles + sum->error : sum->doubles) + (double)sum->integers;
@@ -45,7 +47,7 @@ typedef struct {
     double mean, squares;
 } ss_moments;
 
-void ss_moments_add(ss_moments *moments, double number);
+void ss_moments_add(ss_moments *moments, double number, int64_t repeats);
 
 /* The variance, or its root. Null for too few values. */
 ss_value ss_moments_result(const ss_moments *moments, bool of_sample, bool root);

@@ -2,6 +2,8 @@
 
 static const char *const operator_names[SS_PLAN_KINDS] = {
     [SS_PLAN_AGGREGATE] = "aggregate",
+    [SS_PLAN_AWAIT_KEYS] = "await keys",
+    [SS_PLAN_COLLECT_KEYS] = "collect keys",
     [SS_PLAN_BUCKETS] = "facet",
     [SS_PLAN_CHECK_ORDER] = "check order",
     [SS_PLAN_CONCAT] = "concatenate",
@@ -96,6 +98,8 @@ static ss_str detail_of(ss_query *query, const ss_plan *plan)
         put_aggregation(&out, &plan->aggregate);
     else if (plan->kind == SS_PLAN_HASH_JOIN || plan->kind == SS_PLAN_MERGE_JOIN)
         put_join(&out, &plan->join);
+    else if (plan->kind == SS_PLAN_AWAIT_KEYS)
+        ss_put_format(&out, "to filter by %.*s", SS_FMT(plan->key_filter->field->name));
     else if (plan->kind == SS_PLAN_UNNEST)
         ss_put(&out, plan->unnest.column->text);
     else if (plan->kind == SS_PLAN_DOCUMENTS && plan->documents.method == SS_READ_CURSOR)

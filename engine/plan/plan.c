@@ -236,6 +236,8 @@ bool ss_plan_may_have(ss_query *query, const ss_plan *plan, const ss_name *name)
     case SS_PLAN_MERGE:
     case SS_PLAN_CONCAT:
     case SS_PLAN_UNNEST:
+    case SS_PLAN_COLLECT_KEYS:
+    case SS_PLAN_AWAIT_KEYS:
     case SS_PLAN_CHECK_ORDER:
     case SS_PLAN_MERGE_JOIN:
     case SS_PLAN_UNIQUE:
@@ -248,6 +250,14 @@ bool ss_plan_may_have(ss_query *query, const ss_plan *plan, const ss_name *name)
     }
 }
 
+bool ss_join_shares_key(const ss_join *join, const ss_name *name)
+{
+    for (size_t i = 0; i < join->left_keys.count; i++)
+        if (join->left_keys.items[i] == name && join->right_keys.items[i] == name)
+            return true;
+    return false;
+}
+
 ss_order ss_join_order(ss_query *query, const ss_plan *left, const ss_plan *right, const ss_join *join)
 {
     if (join->type == SS_JOIN_SEMI || join->type == SS_JOIN_ANTI)
@@ -255,10 +265,7 @@ ss_order ss_join_order(ss_query *query, const ss_plan *left, const ss_plan *righ
     if (join->type == SS_JOIN_FULL)
         return (ss_order){0};
     SS_EACH (key, left->order) {
-        bool same_on_both = false;
-        for (size_t i = 0; i < join->left_keys.count; i++)
-            same_on_both |= join->left_keys.items[i] == key->name && join->right_keys.items[i] == key->name;
-        if (!same_on_both && ss_plan_may_have(query, right, key->name))
+        if (!ss_join_shares_key(join, key->name) && ss_plan_may_have(query, right, key->name))
             return ss_order_before(left->order, key->name);
     }
     return ss_list_copy(left->order);

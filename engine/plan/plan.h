@@ -55,6 +55,8 @@ typedef enum {
     SS_PLAN_DOCUMENTS,
     SS_PLAN_BUCKETS,
     SS_PLAN_FALLBACK,
+    SS_PLAN_COLLECT_KEYS,
+    SS_PLAN_AWAIT_KEYS,
 
     SS_PLAN_KINDS
 } ss_plan_kind;
@@ -89,6 +91,7 @@ typedef struct {
     bool as_stored;
     /* What shares the documents out among workers, if parallel.h does that. With none, each gets them all. */
     ss_fields partition_keys;
+    ss_key_filters key_filters; /* set by a rule */
 } ss_scan;
 
 typedef struct {
@@ -127,7 +130,8 @@ typedef struct {
     ss_metric_kind kind;
     const ss_name *name; /* of the result */
     const ss_name *argument;
-    const ss_name *weight; /* SS_WEIGHTED_MEAN; or, if `partial`, how many values `argument` stands for */
+    const ss_name *weight;  /* SS_WEIGHTED_MEAN; or, if `partial`, how many values `argument` stands for */
+    const ss_name *repeats; /* the column that says how many rows each stands for; NULL for one */
     bool distinct;
     bool partial;    /* the input holds this metric of parts of the group, as the shards computed it */
     double fraction; /* SS_PERCENTILE: 0 to 1 */
@@ -163,6 +167,7 @@ typedef struct {
     ss_names right_keys;
     const ss_scalar *condition; /* on the joined row, beyond the keys; or NULL */
     bool text_matches;          /* the string "3" matches the number 3, and so for booleans and dates */
+    bool in_any_order;          /* set by a rule: nothing depends on the order of the rows */
     ss_order sorted_by;         /* of a merge join: the right keys, with the directions of both sides */
 } ss_join;
 
@@ -187,8 +192,9 @@ struct ss_plan {
         const ss_scalar *filter;
         struct {
             int64_t offset;
-            int64_t count; /* or SS_NO_LIMIT */
-        } limit;           /* a sort has a count too: it need keep no more rows than that */
+            int64_t count;       /* or SS_NO_LIMIT */
+            bool restores_order; /* of a sort that a rule added: rollup's "NULL" goes where a null would */
+        } limit;                 /* a sort has a count too: it need keep no more rows than that */
         ss_aggregation aggregate;
         ss_join join;
         ss_unnesting unnest;
@@ -209,6 +215,7 @@ struct ss_plan {
         const ss_path_search *path_search;
         const ss_name *term_freq; /* SS_PLAN_SCORE_NODES: the column that weighs a node */
         const ss_term_ranking *term_ranking;
+        ss_key_filter *key_filter;
         ss_document_read documents;
         ss_bucket_read buckets;
     };
@@ -245,6 +252,9 @@ ss_plan *ss_plan_unnest(ss_query *query, const ss_plan *input, ss_unnesting unne
 
 /* The keys of `order` before the first that is on `name`: what is left once that column has changed. */
 ss_order ss_order_before(ss_order order, const ss_name *name);
+
+/* Whether both sides have a key of this name, and the two are compared. */
+bool ss_join_shares_key(const ss_join *join, const ss_name *name);
 
 /* What a join of this type keeps of its left side's order. */
 ss_order ss_join_order(ss_query *query, const ss_plan *left, const ss_plan *right, const ss_join *join);

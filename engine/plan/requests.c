@@ -3,11 +3,7 @@
 #include "engine/solr/query/literal.h"
 #include "engine/solr/query/search.h"
 
-#include <ctype.h>
-
 enum {
-    /* Up to this size, sorting a collection here costs less than a second request to each shard. */
-    SMALL_SOURCE = 50000,
     /* How many values the batches of all shards may hold together. */
     VALUES_IN_FLIGHT = 256 * 1024,
     LEAST_BATCH_ROWS = 32,
@@ -27,15 +23,26 @@ static bool is_score(const ss_scan_column *column)
     return !column->field && ss_str_is(column->function, "score");
 }
 
-ss_str ss_field_operand(ss_query *query, const ss_field *field)
+static ss_str operand_for(ss_query *query, const ss_field *field)
 {
-    for (size_t i = 0; i < field->name.len; i++)
-        if (!isalnum((unsigned char)field->name.data[i]) && field->name.data[i] != '_')
-            return ss_sprintf(&query->arena, "field('%.*s')", SS_FMT(field->name));
-    return field->name;
+    return ss_field_has_simple_name(field) ? field->name
+                                           : ss_sprintf(&query->arena, "field('%.*s')", SS_FMT(field->name));
 }
 
-static ss_params search_params(ss_query *query, const ss_scan *scan)
+bool ss_scan_can_be_narrowed(const ss_scan *scan)
+{
+    static const char *const choosers[] = {"knn", "collapse", "vectorSimilarity"};
+    SS_EACH (param, scan->search) {
+        const ss_str *text = &param->value;
+        for (size_t i = 0; text->len && i < SS_COUNT(choosers); i++)
+            if (memmem(text->data, text->len, "{!", 2) &&
+                memmem(text->data, text->len, choosers[i], strlen(choosers[i])))
+                return false;
+    }
+    return true;
+}
+
+ss_params ss_search_params(ss_query *query, const ss_scan *scan)
 {
     ss_arena *arena = &query->arena;
     ss_params params = ss_list_copy(scan->search);
@@ -46,7 +53,7 @@ static ss_params search_params(ss_query *query, const ss_scan *scan)
 
 ss_params ss_shard_params(ss_query *query, const ss_scan *scan)
 {
-    ss_params params = search_params(query, scan);
+    ss_params params = ss_search_params(query, scan);
     ss_params_add(&query->arena, &params, "distrib", SS_STR("false"));
     return params;
 }
@@ -151,6 +158,9 @@ static ss_plan *one_read(const reading *r, const ss_shard *shard, ss_str filter,
     ss_plan *plan = ss_plan_new(r->query, SS_PLAN_DOCUMENTS, NULL);
     plan->documents = r->read;
     plan->documents.shard = shard;
+    plan->documents.key_filters = r->scan.key_filters;
+    plan->documents.may_be_large =
+        r->read.method != SS_READ_PAGE && r->scan.source->estimated_rows > SS_SMALL_SOURCE;
     plan->documents.params = ss_list_copy(r->read.params);
     if (filter.len)
         ss_params_add(&r->query->arena, &plan->documents.params, "fq", filter);
@@ -189,7 +199,7 @@ static const ss_plan *export_in_order(const reading *r)
     ss_str complete = ss_buffer_finish(&clauses, &query->arena);
     if (!doubtful)
         return all_shards(r, SS_STR(""), r->order);
-    if (r->scan.source->estimated_rows <= SMALL_SOURCE)
+    if (r->scan.source->estimated_rows <= SS_SMALL_SOURCE || !ss_scan_can_be_narrowed(&r->scan))
         return ss_plan_sort(query, all_shards(r, SS_STR(""), (ss_order){0}), r->order);
     ss_str incomplete = ss_sprintf(&query->arena, "+" SS_ALL_DOCUMENTS " -(%s)", complete.data);
     ss_plans parts = {0};
@@ -220,8 +230,7 @@ static void put_select_key(const reading *r, ss_buffer *sort, const ss_scan_key 
     const ss_field *field = key->by.field;
     ss_nulls wanted = ss_scan_key_nulls(&r->scan, key);
     if (field && field->doc_values && wanted != ss_scan_key_nulls(&(ss_scan){.ranked = true}, key))
-        put_sort_key(sort,
-                     ss_sprintf(&r->query->arena, "exists(%.*s)", SS_FMT(ss_field_operand(r->query, field))),
+        put_sort_key(sort, ss_sprintf(&r->query->arena, "exists(%.*s)", SS_FMT(operand_for(r->query, field))),
                      key->descending == (wanted == SS_NULLS_LEAST));
     put_sort_key(sort, field ? field->name : key->by.function, key->descending);
 }
@@ -264,7 +273,7 @@ static const ss_plan *by_distributed_select(reading *r)
 {
     const ss_source *source = r->scan.source;
     /* drill() and random() read one shard of a collection, which must not ask the others. */
-    r->read.params = (source->shards.count == 1 ? ss_shard_params : search_params)(r->query, &r->scan);
+    r->read.params = (source->shards.count == 1 ? ss_shard_params : ss_search_params)(r->query, &r->scan);
     ss_buffer names = {.query = r->query};
     SS_EACH (member, source->members)
         put_item(&names, member->first_shard->collection);

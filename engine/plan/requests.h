@@ -10,7 +10,11 @@ enum { SS_PAGE_ROWS = 10000 };
 /* `plan` is a scan. NULL on failure. */
 const ss_plan *ss_plan_requests(ss_query *query, const ss_plan *plan);
 
-/* What makes one shard find its own matches of the scan. */
+/* Up to this many rows, reading a source whole costs less than one more round of requests. */
+enum { SS_SMALL_SOURCE = 20000 };
+
+/* What finds the scan's matches; and the same for one shard's own. */
+ss_params ss_search_params(ss_query *query, const ss_scan *scan);
 ss_params ss_shard_params(ss_query *query, const ss_scan *scan);
 
 /* Whether /export can give the scan's columns as it wants them. */
@@ -22,5 +26,6 @@ static inline bool ss_field_is_key(const ss_field *field)
     return field && ss_field_is_columnar(field) && !field->multi_valued;
 }
 
-/* The field as an argument of a function query. */
-ss_str ss_field_operand(ss_query *query, const ss_field *field);
+/* False if the search picks its best few among the matches, so that a further filter would bring in others.
+ */
+bool ss_scan_can_be_narrowed(const ss_scan *scan);

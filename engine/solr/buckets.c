@@ -1,4 +1,5 @@
 /* Decodes nested facet buckets into rows as they arrive. */
+#include "engine/core/date.h"
 #include "engine/solr/answer.h"
 #include "engine/solr/read.h"
 
@@ -40,7 +41,8 @@ ss_bucket_reader *ss_buckets_open(ss_query *query, const ss_bucket_read *read)
     for (size_t i = 0; i <= read->keys.count; i++)
         reader->levels[i].arena.query = query;
     reader->columns = ss_new_array(&reader->arena, ss_value *, read->keys.count + 1 + read->metrics.count);
-    reader->fetch = ss_fetch_open(query, read->shard, "select", &read->params);
+    ss_params params = ss_with_key_filters(&reader->arena, read->params, &read->key_filters);
+    reader->fetch = ss_fetch_open(query, read->shard, "select", &params);
     return reader;
 }
 
@@ -70,6 +72,20 @@ static uint32_t read_meaning(ss_bucket_reader *reader, uint8_t tag)
     return key->meaning;
 }
 
+/* The key of a range is its text, "[from,to)". */
+static ss_value start_of_range(const ss_field *field, ss_str range)
+{
+    ss_str from = {0};
+    ss_value start = SS_NULL_VALUE;
+    int64_t instant;
+    range = ss_str_slice(range, range.len > 0, range.len);
+    ss_str_split(&range, ',', &from);
+    if (field->type == SS_FIELD_DATE && ss_parse_date(from, &instant))
+        return ss_date(instant);
+    ss_parse_number(from, &start);
+    return start;
+}
+
 /* Facets compute with doubles, and some methods spell a boolean key out. */
 static ss_value as_field_type(const ss_field *field, ss_value value)
 {
@@ -77,6 +93,8 @@ static ss_value as_field_type(const ss_field *field, ss_value value)
         return value;
     if (field->type == SS_FIELD_BOOL && value.type == SS_STRING)
         return ss_bool(value.len && (value.text[0] | 0x20) == 't');
+    if (field->type != SS_FIELD_STRING && value.type == SS_STRING)
+        return start_of_range(field, ss_as_str(&value));
     if (value.type != SS_DOUBLE || field->type == SS_FIELD_DOUBLE)
         return value;
     if (field->type == SS_FIELD_FLOAT)

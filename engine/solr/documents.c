@@ -31,7 +31,8 @@ const char *ss_documents_handler(const ss_document_read *read)
 
 static ss_params page_params(ss_document_reader *reader, ss_str cursor_mark)
 {
-    ss_params params = ss_list_copy(reader->read->params);
+    ss_params params =
+        ss_with_key_filters(&reader->page_arena, reader->read->params, &reader->read->key_filters);
     if (reader->read->method == SS_READ_CURSOR)
         ss_params_add(&reader->page_arena, &params, "cursorMark", cursor_mark);
     return params;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/core/batch.h"
-#include "engine/solr/source.h"
+#include "engine/solr/key_filter.h"
 
 typedef struct {
     const ss_name *name;
@@ -29,6 +29,8 @@ typedef struct {
     const ss_shard *shard;
     ss_read_method method;
     ss_params params;
+    ss_key_filters key_filters;
+    bool may_be_large; /* more than the connection would hold while nobody reads */
     SS_LIST(ss_answer_column) columns;
     ss_strs patterns;
     int64_t rows;        /* of a page */
@@ -49,6 +51,7 @@ typedef struct {
 typedef struct {
     const ss_shard *shard;
     ss_params params;
+    ss_key_filters key_filters;
     ss_scan_columns keys;
     const ss_name *count;
     SS_LIST(ss_bucket_metric) metrics;

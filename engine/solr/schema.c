@@ -117,6 +117,14 @@ static bool is_safe_name(ss_str name)
     return name.len && name.len <= MAX_NAME_BYTES;
 }
 
+bool ss_field_has_simple_name(const ss_field *field)
+{
+    for (size_t i = 0; i < field->name.len; i++)
+        if (!isalnum((unsigned char)field->name.data[i]) && field->name.data[i] != '_')
+            return false;
+    return is_safe_name(field->name) && !ss_str_among(field->name, "true false");
+}
+
 const ss_field *ss_schema_find(const ss_schema *schema, ss_str name)
 {
     const ss_field *declared = bsearch(&(ss_field){.name = name}, schema->fields.items, schema->fields.count,

@@ -43,6 +43,9 @@ static inline bool ss_field_is_columnar(const ss_field *field)
            field->type <= SS_FIELD_DATE && field->type != SS_FIELD_TEXT;
 }
 
+/* Whether its name can stand in a function query or a facet as it is. */
+bool ss_field_has_simple_name(const ss_field *field);
+
 typedef struct {
     ss_str host; /* empty on a user-managed node, which is reached through the seeds */
     uint16_t port;

@@ -170,6 +170,7 @@ static const ss_function functions[] = {
              "or(false, false, true)", "true"},
      .min_args = 2,
      .max_args = SS_ANY_COUNT,
+     .meaning = SS_MEANS_OR,
      .data = &(const bool){true},
      .batch = connect},
     {.doc = {"eor", "eor(condition, condition, ...)", "Whether exactly one is true.", "eor(true, true)",

@@ -1,0 +1,42 @@
+/*
+ * The rewrites, in the order in which ss_plan_finish() applies them. Each file says when its rule is exact.
+ * A rule gives an equivalent plan and leaves the one that it was given alone. It takes a kind of node that it
+ * does not know to need all the columns of its inputs, in their order.
+ */
+#pragma once
+
+#include "engine/plan/plan.h"
+
+typedef struct {
+    ss_params search;
+    const ss_source *source;
+    double matches;
+} ss_known_count;
+
+typedef struct {
+    ss_query *query;
+    ss_names variables; /* the names that a let() anywhere in the plan binds */
+    SS_LIST(ss_known_count) counts;
+} ss_planner;
+
+typedef const ss_plan *ss_rule(ss_planner *planner, const ss_plan *plan);
+
+ss_rule ss_push_filters;
+ss_rule ss_drop_unused_columns;
+ss_rule ss_drop_unused_orders;
+ss_rule ss_push_sorts_and_limits;
+ss_rule ss_aggregate_early;
+ss_rule ss_arrange_joins;
+ss_rule ss_filter_by_keys;
+
+enum { SS_MAX_FACET_METRICS = 64 };
+
+/* For one aggregate: whether the shards should compute it as facets. */
+bool ss_facets_pay(ss_planner *planner, const ss_plan *aggregate);
+
+/* Its finished form as facets, with `finished` as the fallback. NULL if facets do not pay. */
+const ss_plan *ss_aggregate_by_facets(ss_planner *planner, const ss_plan *aggregate, const ss_plan *finished);
+
+/* Whether the shards can compute this metric of this field exactly. */
+bool ss_facets_can_compute(ss_planner *planner, const ss_source *source, const ss_field *field,
+                           ss_metric_kind kind, ss_dialect dialect);
