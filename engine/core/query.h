@@ -68,6 +68,7 @@ struct ss_query {
     ss_host *host;
     ss_task *task;
     ss_job job;
+    int eval_depth;
     uint64_t spilled; /* bytes now in temporary files */
     ss_name_table *names;
     ss_cleanup *cleanups;

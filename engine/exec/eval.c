@@ -26,9 +26,16 @@ static ss_op *open_inner(ss_op *op)
 static const ss_batch *eval_next(ss_op *op)
 {
     eval_op *eval = (eval_op *)op;
+    ss_query *query = op->query;
+    if (query->eval_depth == SS_MAX_NESTING)
+        return ss_fail_at(query, op->plan->position, "eval: nested too deeply, more than %d times",
+                          SS_MAX_NESTING);
+    query->eval_depth++;
     if (!eval->inner)
         eval->inner = open_inner(op);
-    return eval->inner ? ss_op_next(eval->inner) : NULL;
+    const ss_batch *batch = eval->inner ? ss_op_next(eval->inner) : NULL;
+    query->eval_depth--;
+    return batch;
 }
 
 static void eval_close(ss_op *op)
