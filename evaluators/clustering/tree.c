@@ -43,7 +43,7 @@ static void swap(ss_candidate *a, ss_candidate *b)
 /* Moves the `middle` least to the front. */
 static void split_at(ss_query *query, ss_candidate *slots, size_t count, size_t middle)
 {
-    while (middle > 0 && middle < count) {
+    while (count > 1 && middle > 0 && middle < count) {
         swap(&slots[ss_random(query) % count], &slots[count - 1]);
         ss_candidate pivot = slots[count - 1];
         size_t less = 0;

@@ -125,7 +125,7 @@ static double misfit_of(const descent *d)
 static bool take_step(ss_call *call, descent *d, double *change)
 {
     ss_squares damped;
-    double step[SS_CURVE_PARAMETERS];
+    double step[SS_CURVE_PARAMETERS] = {0};
     if (!ss_factor_squares(call, SS_CURVE_PARAMETERS, 2 * SS_CURVE_PARAMETERS, damped_equation, d, &damped))
         return false;
     ss_solve_squares(call->query, &damped, step);

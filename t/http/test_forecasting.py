@@ -42,7 +42,9 @@ def generate(seed, count, ar=([1],), ma=([1],), drift=0.0):
 
 def fit_and_forecast(gateway, call, level=95):
     [answer] = gateway.stream(f"let(m={call}, f=forecast(m, {STEPS}, level={level}), tuple(model=m, steps=f))")
-    return answer["model"], np.array([[step[key] for key in ("forecast", "lower", "upper")] for step in answer["steps"]])
+    return answer["model"], np.array(
+        [[step[key] for key in ("forecast", "lower", "upper")] for step in answer["steps"]]
+    )
 
 
 def assert_band(ours, means, deviations, share, level=95):
@@ -60,7 +62,13 @@ ARIMA = {
     "twice-integrated": ((0, 2, 1), (), False, generate(5, 90, ar=[[1, -1], [1, -1]], ma=[[1, -0.6]])),
     "quarterly": ((1, 0, 0), (1, 0, 1, 4), True, generate(6, 160, [[1, -0.4], seasonal(4, -0.7)], [seasonal(4, 0.3)])),
     "weekly": ((1, 0, 0), (1, 1, 0, 7), False, generate(7, 126, [[1, -0.5], seasonal(7, -1), seasonal(7, 0.4)])),
-    "airline": ((0, 1, 1), (0, 1, 1, 12), False, generate(8, 96, [[1, -1], seasonal(12, -1)], [[1, -0.4], seasonal(12, -0.8)]) + 6 * np.sin(np.arange(96) * np.pi / 6)),
+    "airline": (
+        (0, 1, 1),
+        (0, 1, 1, 12),
+        False,
+        generate(8, 96, [[1, -1], seasonal(12, -1)], [[1, -0.4], seasonal(12, -0.8)])
+        + 6 * np.sin(np.arange(96) * np.pi / 6),
+    ),
 }
 
 
@@ -114,11 +122,16 @@ def first_state(summary):
     return form
 
 
-@pytest.mark.parametrize(("period", "kind"), [(1, "additive"), (7, "additive"), (12, "additive"), (4, "multiplicative"), (12, "multiplicative")])
+@pytest.mark.parametrize(
+    ("period", "kind"),
+    [(1, "additive"), (7, "additive"), (12, "additive"), (4, "multiplicative"), (12, "multiplicative")],
+)
 def test_holt_winters_agrees_with_statsmodels(gateway, period, kind):
     series = sales(period, period, kind)
     ours, band = fit_and_forecast(gateway, f"holtWinters({array(series)}, {period}, seasonal={kind})")
-    same = ExponentialSmoothing(series, **first_state(ours)).fit(ours["alpha"], ours["beta"], ours["gamma"], optimized=False)
+    same = ExponentialSmoothing(series, **first_state(ours)).fit(
+        ours["alpha"], ours["beta"], ours["gamma"], optimized=False
+    )
     assert ours["sigma2"] == pytest.approx(same.sse / len(series), rel=1e-9)
 
     seasons = {"seasonal": kind, "seasonal_periods": period} if period > 1 else {}

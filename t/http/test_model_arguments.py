@@ -6,8 +6,18 @@ from client import QueryError
 
 NAN, INFINITY = "sqrt(-1)", "exp(1000)"
 NUMBERS = ["0", "-1", "0.5", "1e300", "1e-300", "9223372036854775807", NAN, INFINITY, "null", '"x"']
-VECTORS = ["array()", "array(3)", "zeros(16)", "ones(16)", "rev(natural(16))", "array(1, null)", "append(ones(15), array(2))"]
-VECTORS += [f"scale({factor}, scalarSubtract(8, natural(16)))" for factor in ("2e307", "1e140", "1e-320", NAN, INFINITY)]
+VECTORS = [
+    "array()",
+    "array(3)",
+    "zeros(16)",
+    "ones(16)",
+    "rev(natural(16))",
+    "array(1, null)",
+    "append(ones(15), array(2))",
+]
+VECTORS += [
+    f"scale({factor}, scalarSubtract(8, natural(16)))" for factor in ("2e307", "1e140", "1e-320", NAN, INFINITY)
+]
 MATRICES = [f"transpose(matrix({vector}, {vector}))" for vector in VECTORS] + ["matrix(y)", "transpose(matrix(y))"]
 OBJECTS = ["cosine()", "haversineMeters()", "regress(x, y)", "lerp(x, y)", "convexHull(m)", "dbscan(m, 0, 9)", "docs"]
 

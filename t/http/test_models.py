@@ -25,7 +25,11 @@ def test_moving_windows(gateway, random, width):
     series[1500] = 1e18
     windows = sliding_window_view(series, width)
     means = windows.mean(axis=1)
-    expected = {"movingAvg": means, "movingMedian": np.median(windows, axis=1), "movingMAD": np.abs(windows - means[:, None]).mean(axis=1)}
+    expected = {
+        "movingAvg": means,
+        "movingMedian": np.median(windows, axis=1),
+        "movingMAD": np.abs(windows - means[:, None]).mean(axis=1),
+    }
     for function, values in expected.items():
         assert_allclose(evaluate(gateway, f"{function}({array(series)}, {width})"), values, rtol=1e-10, atol=1e-12)
 
@@ -48,7 +52,9 @@ def test_fourier(gateway, random, size):
     real, imaginary = random.normal(size=(2, size))
     spectrum = np.fft.fft(real)
     assert_allclose(evaluate(gateway, f"fft({array(real)})"), [spectrum.real, spectrum.imag], atol=1e-10)
-    assert_allclose(evaluate(gateway, f"ifft({matrix([real, imaginary])})"), np.fft.ifft(real + 1j * imaginary).real, atol=1e-12)
+    assert_allclose(
+        evaluate(gateway, f"ifft({matrix([real, imaginary])})"), np.fft.ifft(real + 1j * imaginary).real, atol=1e-12
+    )
 
 
 @pytest.mark.parametrize("bandwidth", [0.02, 0.25, 1])
@@ -64,7 +70,11 @@ def test_loess_equals_solr(gateway, solr, random, spacing, bandwidth):
 
 def test_loess_is_the_same_over_timestamps(gateway, random):
     y = array(random.normal(10, 1, 500))
-    assert_allclose(evaluate(gateway, f"loess(sequence(500, 1700000000000, 1000), {y})"), evaluate(gateway, f"loess({y})"), rtol=1e-9)
+    assert_allclose(
+        evaluate(gateway, f"loess(sequence(500, 1700000000000, 1000), {y})"),
+        evaluate(gateway, f"loess({y})"),
+        rtol=1e-9,
+    )
 
 
 def test_least_squares_over_several_blocks(gateway, random):
@@ -76,8 +86,12 @@ def test_least_squares_over_several_blocks(gateway, random):
     assert_allclose(model["regressionParametersVariance"], np.linalg.inv(design.T @ design), atol=1e-15)
 
     x = inputs[:, 0]
-    assert_allclose(evaluate(gateway, f"polyfit({array(x)}, {array(y)}, 9)"), np.polynomial.Polynomial.fit(x, y, 9)(x), atol=1e-9)
-    assert evaluate(gateway, f"regress({array(x)}, {array(y)})")["significance"] == pytest.approx(linregress(x, y).pvalue, rel=1e-8, abs=0)
+    assert_allclose(
+        evaluate(gateway, f"polyfit({array(x)}, {array(y)}, 9)"), np.polynomial.Polynomial.fit(x, y, 9)(x), atol=1e-9
+    )
+    assert evaluate(gateway, f"regress({array(x)}, {array(y)})")["significance"] == pytest.approx(
+        linregress(x, y).pvalue, rel=1e-8, abs=0
+    )
 
 
 @pytest.mark.parametrize(("count", "frequency"), [(60, 0.05), (60, 2.9), (300, 0.7), (3000, 0.013), (3000, 1.9)])
@@ -106,7 +120,11 @@ def test_gaussfit_finds_the_best_bell(gateway, random, noise):
 @pytest.mark.parametrize("measure", [*MEASURES, "cosine"])
 def test_distances_between_many_columns(gateway, random, measure):
     cells = random.normal(size=(9, 37))
-    assert_allclose(evaluate(gateway, f"distance({matrix(cells)}, {measure}())"), cdist(cells.T, cells.T, MEASURES.get(measure, measure)), atol=1e-8)
+    assert_allclose(
+        evaluate(gateway, f"distance({matrix(cells)}, {measure}())"),
+        cdist(cells.T, cells.T, MEASURES.get(measure, measure)),
+        atol=1e-8,
+    )
 
 
 @pytest.mark.parametrize("dimensions", [1, 2, 12])
@@ -121,12 +139,22 @@ def test_nearest_neighbours_with_many_ties(gateway, random, measure, dimensions)
 
 @pytest.mark.parametrize(
     ("measure", "radius", "neighbours"),
-    [("euclidean", 2, 4), ("euclidean", 30, 400), ("manhattan", 2, 2), ("chebyshev", 0, 1), ("earthMovers", 2, 4), ("cosine", 1e-5, 6), ("haversineMeters", 250000, 4)],
+    [
+        ("euclidean", 2, 4),
+        ("euclidean", 30, 400),
+        ("manhattan", 2, 2),
+        ("chebyshev", 0, 1),
+        ("earthMovers", 2, 4),
+        ("cosine", 1e-5, 6),
+        ("haversineMeters", 250000, 4),
+    ],
 )
 def test_dbscan_equals_solr(gateway, solr, random, measure, radius, neighbours):
     points = matrix(random.integers(1, 55, (900, 2)))
     expression = f"zplot(clusters=dbscan({points}, {radius}, {neighbours}, {measure}()))"
-    ours, theirs = (sorted((t["cluster"], t["x"], t["y"]) for t in client.stream(expression)) for client in (gateway, solr))
+    ours, theirs = (
+        sorted((t["cluster"], t["x"], t["y"]) for t in client.stream(expression)) for client in (gateway, solr)
+    )
     assert len({cluster for cluster, _, _ in theirs}) > 1 or neighbours == 400
     assert ours == theirs
 
@@ -142,7 +170,10 @@ def test_kmeans_ends_where_no_row_would_move(gateway, random, dimensions):
 @pytest.mark.parametrize("fuzziness", [1.2, 1.7, 2])
 def test_fuzzy_kmeans_ends_at_its_fixed_point(gateway, random, fuzziness):
     points = random.normal(size=(300, 2)) + 4 * random.integers(0, 2, (300, 2))
-    [found] = gateway.stream(f"let(k=fuzzyKmeans({matrix(points)}, 4, fuzziness={fuzziness}), tuple(c=getCentroids(k), u=getMembershipMatrix(k)))")
+    [found] = gateway.stream(
+        f"let(k=fuzzyKmeans({matrix(points)}, 4, fuzziness={fuzziness}),"
+        " tuple(c=getCentroids(k), u=getMembershipMatrix(k)))"
+    )
     closeness = cdist(points, found["c"]) ** (-2 / (fuzziness - 1))
     assert_allclose(found["u"], closeness / closeness.sum(axis=1, keepdims=True), atol=1e-10)
     weights = np.array(found["u"]).T ** fuzziness
@@ -152,7 +183,11 @@ def test_fuzzy_kmeans_ends_at_its_fixed_point(gateway, random, fuzziness):
 @pytest.mark.parametrize("shape", ["cloud", "grid", "circle"])
 def test_hull_and_disk(gateway, random, shape):
     angles = random.uniform(0, 2 * np.pi, 500)
-    points = {"cloud": random.normal(40, 1, (2000, 2)), "grid": random.integers(0, 9, (60, 2)), "circle": np.column_stack([np.cos(angles), np.sin(angles)])}[shape]
+    points = {
+        "cloud": random.normal(40, 1, (2000, 2)),
+        "grid": random.integers(0, 9, (60, 2)),
+        "circle": np.column_stack([np.cos(angles), np.sin(angles)]),
+    }[shape]
     [found] = gateway.stream(
         f"let(m={matrix(points)}, h=convexHull(m), d=enclosingDisk(m), tuple(corners=getVertices(h),"
         " area=getArea(h), centre=getCenter(d), radius=getRadius(d), support=getSupportPoints(d)))"
