@@ -100,17 +100,31 @@ static bool read_request(ss_session *session)
            check_destinations(query);
 }
 
+/* Runs the plan for its trace, and drops its rows. */
+static const ss_plan *analyze(ss_query *query, const ss_plan *plan)
+{
+    const ss_trace *trace = query->trace;
+    for (ss_op *op = ss_op_open(query, plan); op && ss_op_next(op);)
+        ;
+    query->trace = NULL;
+    return ss_failed(query) ? NULL : ss_plan_analysis(query, trace);
+}
+
 static const ss_plan *plan_request(ss_session *session, const handler *chosen)
 {
     ss_query *query = &session->query;
     const ss_str *text = ss_params_get(&query->params, chosen->parameter);
     if (!text)
         return ss_fail(query, "the parameter \"%s\" is missing", chosen->parameter);
+    const ss_str *explain = ss_params_get(&query->params, "explain");
+    if (explain && ss_str_is(*explain, "analyze"))
+        query->trace = ss_new(&query->arena, ss_trace);
     ss_statement statement = {0};
     if (!chosen->read(query, *text, &statement))
         return NULL;
     const ss_plan *plan = ss_plan_finish(query, statement.plan);
-    const ss_str *explain = ss_params_get(&query->params, "explain");
+    if (query->trace)
+        return analyze(query, plan);
     if (plan && explain && ss_str_is(*explain, "plan"))
         return ss_plan_explain(query, plan);
     session->response.writer.writes_nulls = statement.writes_nulls;

@@ -46,6 +46,7 @@ typedef struct ss_library ss_library;
 typedef struct ss_name_table ss_name_table;
 typedef struct ss_origins ss_origins;
 typedef struct ss_services ss_services;
+typedef struct ss_trace ss_trace;
 typedef struct ss_traversal ss_traversal;
 
 struct ss_query {
@@ -67,6 +68,7 @@ struct ss_query {
     ss_catalog *catalog;
     ss_host *host;
     ss_task *task;
+    ss_trace *trace; /* or NULL */
     ss_job job;
     int eval_depth;
     uint64_t spilled; /* bytes now in temporary files */

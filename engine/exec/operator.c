@@ -42,6 +42,42 @@ static const ss_op_class *const classes[SS_PLAN_KINDS] = {
     [SS_PLAN_TUPLE] = &ss_tuple_op,
 };
 
+/* Returns the step that was current. */
+static ss_trace_entry *enter(const ss_op *op)
+{
+    if (!op->traced)
+        return NULL;
+    ss_trace_entry *before = op->query->trace->current;
+    op->query->trace->current = op->traced;
+    op->traced->busy_ns -= ss_clock_ns();
+    return before;
+}
+
+static void leave(const ss_op *op, ss_trace_entry *before, const ss_batch *batch)
+{
+    if (!op->traced)
+        return;
+    op->query->trace->current = before;
+    op->traced->busy_ns += ss_clock_ns();
+    op->traced->rows += batch ? batch->rows : 0;
+}
+
+static bool open_with_inputs(ss_op *op)
+{
+    const ss_plans *inputs = &op->plan->inputs;
+    for (size_t i = 0; !op->class->opens_inputs_itself && i < inputs->count; i++)
+        op->inputs[i] = ss_op_open(op->query, inputs->items[i]);
+    if (ss_failed(op->query)) {
+        for (size_t i = 0; i < inputs->count; i++)
+            ss_op_close(op->inputs[i]);
+        return false;
+    }
+    if (!op->class->open || op->class->open(op))
+        return true;
+    ss_op_close(op);
+    return false;
+}
+
 ss_op *ss_op_open(ss_query *query, const ss_plan *plan)
 {
     if (!plan || ss_failed(query))
@@ -49,30 +85,29 @@ ss_op *ss_op_open(ss_query *query, const ss_plan *plan)
     ss_check_stack(query);
     const ss_op_class *class = classes[plan->kind];
     ss_op *op = ss_arena_alloc(&query->arena, 1, class->size);
-    op->class = class;
-    op->query = query;
-    op->plan = plan;
-    op->inputs = ss_new_array(&query->arena, ss_op *, plan->inputs.count);
+    *op = (ss_op){
+        .class = class,
+        .query = query,
+        .plan = plan,
+        .inputs = ss_new_array(&query->arena, ss_op *, plan->inputs.count),
+        .traced = ss_trace_add(query),
+    };
     ss_builder_init(&op->out, query);
-    for (size_t i = 0; !class->opens_inputs_itself && i < plan->inputs.count; i++)
-        op->inputs[i] = ss_op_open(query, plan->inputs.items[i]);
-    if (ss_failed(query)) {
-        for (size_t i = 0; i < plan->inputs.count; i++)
-            ss_op_close(op->inputs[i]);
-        return NULL;
-    }
-    if (class->open && !class->open(op)) {
-        ss_op_close(op);
-        return NULL;
-    }
-    return op;
+    if (op->traced)
+        op->traced->plan = plan;
+    ss_trace_entry *before = enter(op);
+    bool is_open = open_with_inputs(op);
+    leave(op, before, NULL);
+    return is_open ? op : NULL;
 }
 
 const ss_batch *ss_op_next(ss_op *op)
 {
     ss_check_stack(op->query);
     while (!op->closed) {
+        ss_trace_entry *before = enter(op);
         const ss_batch *batch = ss_failed(op->query) ? NULL : op->class->next(op);
+        leave(op, before, batch);
         ss_tick(op->query, 16);
         if (!batch || ss_failed(op->query))
             ss_op_close(op);

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "engine/core/trace.h"
 #include "engine/plan/plan.h"
 
 typedef struct ss_op ss_op;
@@ -28,6 +29,7 @@ struct ss_op {
     ss_op **inputs; /* one for each of the plan's; NULL where not opened */
     ss_builder out;
     bool closed;
+    ss_trace_entry *traced;
 };
 
 /* NULL on failure. */

@@ -132,36 +132,49 @@ static ss_value params_tuple(ss_arena *arena, const ss_params *params)
 }
 
 /* Cores and their addresses are not the client's business. */
-static void add_request(ss_arena *arena, ss_entries *step, const ss_shard *shard, const char *handler,
-                        const ss_params *params)
+static void add_request(ss_arena *arena, ss_entries *step, ss_str collection, ss_str shard,
+                        const char *handler, const ss_params *params)
 {
-    add_text(arena, step, "collection", shard->collection);
-    add_text(arena, step, "shard", shard->name);
+    add_text(arena, step, "collection", collection);
+    add_text(arena, step, "shard", shard);
     add_text(arena, step, "handler", ss_str_of(handler));
     ss_entries_add(arena, step, "params", params_tuple(arena, params));
+}
+
+/* A NULL plan is a request. */
+static ss_entries begin_step(ss_query *query, const ss_plan *plan, int64_t number, int64_t parent)
+{
+    ss_arena *arena = &query->arena;
+    ss_entries step = {0};
+    ss_tick(query, 32);
+    ss_entries_add(arena, &step, "step", ss_int(number));
+    if (parent)
+        ss_entries_add(arena, &step, "parent", ss_int(parent));
+    const char *name = plan ? operator_names[plan->kind] : "request";
+    add_text(arena, &step, "operator", ss_str_of(name ? name : "other"));
+    if (!plan)
+        return step;
+    add_text(arena, &step, "detail", detail_of(query, plan));
+    ss_buffer order = {.query = query};
+    ss_put_order(&order, &plan->order);
+    add_text(arena, &step, "order", ss_buffer_finish(&order, arena));
+    return step;
 }
 
 static void add_steps(ss_query *query, ss_values *steps, const ss_plan *plan, int64_t parent)
 {
     ss_arena *arena = &query->arena;
     ss_check_stack(query);
-    ss_tick(query, 32);
     int64_t number = (int64_t)steps->count + 1;
-    ss_entries step = {0};
-    ss_entries_add(arena, &step, "step", ss_int(number));
-    if (parent)
-        ss_entries_add(arena, &step, "parent", ss_int(parent));
-    add_text(arena, &step, "operator",
-             ss_str_of(operator_names[plan->kind] ? operator_names[plan->kind] : "other"));
-    add_text(arena, &step, "detail", detail_of(query, plan));
-    ss_buffer order = {.query = query};
-    ss_put_order(&order, &plan->order);
-    add_text(arena, &step, "order", ss_buffer_finish(&order, arena));
+    ss_entries step = begin_step(query, plan, number, parent);
+    const ss_document_read *documents = &plan->documents;
+    const ss_bucket_read *buckets = &plan->buckets;
     if (plan->kind == SS_PLAN_DOCUMENTS)
-        add_request(arena, &step, plan->documents.shard, ss_documents_handler(&plan->documents),
-                    &plan->documents.params);
+        add_request(arena, &step, documents->shard->collection, documents->shard->name,
+                    ss_documents_handler(documents), &documents->params);
     else if (plan->kind == SS_PLAN_BUCKETS)
-        add_request(arena, &step, plan->buckets.shard, "select", &plan->buckets.params);
+        add_request(arena, &step, buckets->shard->collection, buckets->shard->name, "select",
+                    &buckets->params);
     ss_push(arena, steps, ss_tuple(step.items, step.count));
     SS_EACH (input, plan->inputs)
         add_steps(query, steps, *input, number);
@@ -177,4 +190,32 @@ ss_values ss_plan_steps(ss_query *query, const ss_plan *plan)
 const ss_plan *ss_plan_explain(ss_query *query, const ss_plan *plan)
 {
     return ss_plan_values(query, ss_plan_steps(query, plan));
+}
+
+static void add_milliseconds(ss_arena *arena, ss_entries *step, const char *name, int64_t ns)
+{
+    int64_t microseconds = ns / 1000;
+    ss_entries_add(arena, step, name, ss_double((double)microseconds / 1000));
+}
+
+const ss_plan *ss_plan_analysis(ss_query *query, const ss_trace *trace)
+{
+    ss_arena *arena = &query->arena;
+    ss_values steps = {0};
+    SS_EACH (each, trace->entries) {
+        const ss_trace_entry *entry = *each;
+        ss_entries step =
+            begin_step(query, entry->plan, entry->number, entry->parent ? entry->parent->number : 0);
+        if (entry->plan)
+            ss_entries_add(arena, &step, "rows", ss_int(entry->rows));
+        ss_entries_add(arena, &step, "bytes", ss_int(entry->bytes));
+        add_milliseconds(arena, &step, "ms", entry->plan ? entry->busy_ns : entry->ended_ns - entry->sent_ns);
+        if (!entry->plan) {
+            add_milliseconds(arena, &step, "sent_ms", entry->sent_ns - query->started_ns);
+            ss_entries_add(arena, &step, "read_whole", ss_bool(entry->is_read_whole));
+            add_request(arena, &step, entry->collection, entry->shard, entry->handler, &entry->params);
+        }
+        ss_push(arena, &steps, ss_tuple(step.items, step.count));
+    }
+    return ss_plan_values(query, steps);
 }

@@ -1,5 +1,6 @@
 #include "engine/solr/fetch.h"
 
+#include "engine/core/trace.h"
 #include "engine/solr/topology.h"
 
 enum {
@@ -18,6 +19,7 @@ struct ss_fetch {
     ss_http_request request;
     void *handle;
     ss_read last;
+    ss_trace_entry *traced;
 
     size_t first_choice, attempts, quick_retries;
     int64_t sent_ns;
@@ -43,8 +45,33 @@ static void close_outside(void *argument)
     fetch->handle = NULL;
 }
 
+static void trace_request(ss_fetch *fetch, const ss_params *params)
+{
+    ss_arena *arena = &fetch->query->arena;
+    ss_trace_entry *entry = fetch->traced = fetch->shard ? ss_trace_add(fetch->query) : NULL;
+    if (!entry)
+        return;
+    entry->collection = fetch->shard->collection;
+    entry->shard = fetch->shard->name;
+    entry->handler = fetch->handler;
+    entry->sent_ns = entry->ended_ns = ss_clock_ns();
+    SS_EACH (param, *params)
+        ss_push(arena, &entry->params,
+                (ss_param){ss_str_copy(arena, param->name), ss_str_copy(arena, param->value)});
+}
+
+static void trace_bytes(const ss_fetch *fetch, size_t bytes)
+{
+    for (ss_trace_entry *entry = fetch->traced; entry; entry = entry->parent)
+        entry->bytes += (int64_t)bytes;
+}
+
 static void hang_up(ss_fetch *fetch)
 {
+    if (fetch->handle && fetch->traced) {
+        fetch->traced->ended_ns = ss_clock_ns();
+        fetch->traced->is_read_whole = fetch->last.state == SS_READ_END;
+    }
     if (fetch->handle)
         ss_task_call_outside(fetch->query->task, close_outside, fetch);
 }
@@ -96,6 +123,7 @@ void ss_fetch_again(ss_fetch *fetch, const ss_params *params)
                       ss_sprintf(&fetch->arena, "%lld", (long long)fetch->query->now_ms));
     }
     fetch->request.body = ss_params_encode(&fetch->arena, &all);
+    trace_request(fetch, &all);
     fetch->first_choice += fetch->attempts;
     fetch->attempts = fetch->quick_retries = 0;
     fetch->refreshed = fetch->answering = false;
@@ -245,6 +273,7 @@ ss_str ss_fetch_read(ss_fetch *fetch)
             ss_task_wait(query->task);
             continue;
         }
+        trace_bytes(fetch, read->state == SS_READ_DATA ? read->data.len : 0);
         /* Every replica would give the same 400, whose body says what is wrong. */
         fetch->answering |= read->state == SS_READ_DATA && (read->status == 200 || read->status == 400);
         if (!fetch->answering)
