@@ -1,6 +1,7 @@
 """What cases cannot say about streaming expressions: sizes, refusals, plans and chance."""
 
 import collections
+import json
 
 import pytest
 
@@ -31,6 +32,8 @@ def test_a_series_is_limited(gateway):
     [
         ("update(books, tuple(id=1))", "update"),
         ("sort(daemon(calc(), id=d), by=\"a asc\")", "daemon"),
+        ('let(a=putCache("s", "k", 1))', "putCache"),
+        ('select(calc(), getCache("s", "k") as v)', "getCache"),
         ('eval(tuple(expr_s="delete(books, tuple(id=1))"))', "delete"),
         ('search(books, zkHost="elsewhere.invalid:2181")', "zkHost"),
         ('sort(calc(), by="a asc", zkHost="elsewhere.invalid:2181")', "zkHost"),
@@ -49,6 +52,15 @@ def test_a_plan_runs_nothing(gateway):
     expr = "let(a=div(1, 0), tuple(b=a))"
     assert "div" in gateway.error(expr)
     assert "EXCEPTION" not in gateway.query(expr, explain="plan").text
+
+
+def test_only_the_columns_that_col_reads_are_fetched(gateway):
+    def plan(answer):
+        expr = f'let(a=export(books, fl="id,pages,title", sort="id asc"), {answer})'
+        return json.dumps(gateway.stream(expr, explain="plan"))
+
+    assert "title" not in plan("tuple(p=col(a, pages))")
+    assert "title" in plan("tuple(p=col(a, pages), all=a)")
 
 
 def test_a_sample_of_one_comes_from_any_shard(gateway):
