@@ -54,6 +54,12 @@
 
 /* Scalar functions of SQL. */
 #define SQL_FAMILIES(X) \
+    X(ss_sql_logic_family) \
+    X(ss_sql_comparison_family) \
+    X(ss_sql_number_family) \
+    X(ss_sql_text_family) \
+    X(ss_sql_time_family) \
+    X(ss_sql_cast_family) \
     /* end */
 // clang-format on
 

@@ -83,6 +83,12 @@ typedef struct {
     const char *options; /* its named parameters, separated by spaces; NULL for none */
     uint32_t word_args;  /* bit n: a bare word as argument n is that word, not a field */
     unsigned flags;      /* a set of ss_function_flag */
+    /*
+     * For SQL: the result's type and then each argument's, the last of which repeats. Beside the names of
+     * types there are `number`, `time` and `any`; a result may also be of the `first` or `last` argument's
+     * type, or the `same` as all. NULL where the statement's syntax decides.
+     */
+    const char *types;
     ss_meaning meaning;
     /* For a function of one date: the period in UTC throughout which this call gives the same. Optional. */
     ss_time_unit (*grain)(const ss_scalar *call);

@@ -238,6 +238,21 @@ bool ss_accumulate(ss_accumulator *a, const ss_batch *batch, uint32_t from, uint
     return true;
 }
 
+void ss_accumulator_combine(ss_accumulator *a, uint32_t into, uint32_t first, uint32_t second)
+{
+    make_groups(a, SS_MAX(into, SS_MAX(first, second)) + 1);
+    void *whole = memmove(state_of(a, into), state_of(a, first), a->state_size), *rest = state_of(a, second);
+    ss_metric_kind kind = a->metric->kind;
+    if (kind == SS_SUM || kind == SS_AVG)
+        ss_sum_merge(whole, rest);
+    else if (kind == SS_MIN || kind == SS_MAX)
+        ss_extreme_merge(whole, rest, kind == SS_MAX);
+    else if (kind < SS_SUM)
+        *(int64_t *)whole += *(int64_t *)rest;
+    else
+        ss_moments_merge(whole, rest);
+}
+
 /* Facets give doubles, but not at the price of a wrong digit. */
 static ss_value in_dialect(const ss_accumulator *a, ss_value value)
 {

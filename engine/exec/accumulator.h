@@ -17,5 +17,11 @@ void ss_accumulator_free(ss_accumulator *accumulator);
 bool ss_accumulate(ss_accumulator *accumulator, const ss_batch *batch, uint32_t from, uint32_t to,
                    const uint32_t *groups, uint32_t group_count);
 
+/*
+ * Makes `into` the group of the rows of two others, and may be the first. It takes no further row, and is
+ * valid until they change. Not for a percentile, a weighted mean or distinct values.
+ */
+void ss_accumulator_combine(ss_accumulator *accumulator, uint32_t into, uint32_t first, uint32_t second);
+
 /* The metric so far, also of a group that has had no row. A string is valid until the group changes. */
 bool ss_accumulator_result(ss_accumulator *accumulator, uint32_t group, ss_value *result);

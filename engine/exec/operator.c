@@ -6,6 +6,7 @@ extern const ss_op_class ss_check_order_op, ss_drain_op, ss_eval_op, ss_fetch_op
     ss_parse_csv_op, ss_sort_groups_op, ss_unique_op, ss_workers_op;
 extern const ss_op_class ss_paths_op, ss_ranked_terms_op, ss_score_nodes_op, ss_walk_op;
 extern const ss_op_class ss_await_keys_op, ss_collect_keys_op;
+extern const ss_op_class ss_replay_op, ss_spool_op, ss_window_op;
 extern const ss_op_class ss_let_op, ss_tuple_op;
 
 static const ss_op_class *const classes[SS_PLAN_KINDS] = {
@@ -24,6 +25,9 @@ static const ss_op_class *const classes[SS_PLAN_KINDS] = {
     [SS_PLAN_SORT] = &ss_sort_op,
     [SS_PLAN_UNNEST] = &ss_unnest_op,
     [SS_PLAN_VALUES] = &ss_values_op,
+    [SS_PLAN_WINDOW] = &ss_window_op,
+    [SS_PLAN_SPOOL] = &ss_spool_op,
+    [SS_PLAN_REPLAY] = &ss_replay_op,
     [SS_PLAN_CHECK_ORDER] = &ss_check_order_op,
     [SS_PLAN_DRAIN] = &ss_drain_op,
     [SS_PLAN_EVAL] = &ss_eval_op,

@@ -66,6 +66,7 @@ typedef struct {
     size_t size;
     uint64_t offset;
     bool is_write;
+    bool is_last_read;
     int error;
 } transfer;
 
@@ -82,7 +83,7 @@ static void carry_out(void *argument)
             job->error = step ? errno : EIO;
     }
     /* Gives the space back, where the file system can. */
-    if (!job->is_write)
+    if (job->is_last_read)
         (void)fallocate(job->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)job->offset,
                         (off_t)job->size);
 }
@@ -108,18 +109,31 @@ ss_run ss_run_begin(ss_spill_file *file)
     return (ss_run){.file = file, .start = file->size, .end = file->size, .block = {.query = file->query}};
 }
 
+bool ss_spill_append(ss_spill_file *file, ss_str bytes, uint64_t *offset)
+{
+    ss_query *query = file->query;
+    if (query->spilled + bytes.len > query->policy->max_spill)
+        return fail_too_large(query);
+    query->spilled += bytes.len;
+    file->unread += bytes.len;
+    *offset = file->size;
+    file->size += bytes.len;
+    return run_transfer(
+        query, (transfer){file->descriptor, (char *)bytes.data, bytes.len, *offset, .is_write = true});
+}
+
+bool ss_spill_read(ss_spill_file *file, uint64_t offset, char *bytes, size_t size)
+{
+    return run_transfer(file->query, (transfer){file->descriptor, bytes, size, offset, .is_write = false});
+}
+
 static bool flush(ss_run *run)
 {
-    ss_spill_file *file = run->file;
-    ss_query *query = file->query;
-    size_t size = run->block.len;
-    if (query->spilled + size > query->policy->max_spill)
-        return fail_too_large(query);
-    query->spilled += size;
-    file->unread += size;
-    file->size = run->end += size;
+    ss_str bytes = ss_buffer_str(&run->block);
+    uint64_t offset;
+    run->end += bytes.len;
     run->block.len = 0;
-    return run_transfer(query, (transfer){file->descriptor, run->block.data, size, run->end - size, true, 0});
+    return ss_spill_append(run->file, bytes, &offset);
 }
 
 bool ss_run_write(ss_run *run, const ss_packed_row *row)
@@ -160,7 +174,7 @@ const ss_packed_row *ss_run_refill(ss_run *run)
     while (!row && run->start < run->end) {
         size_t size = (size_t)SS_MIN(run->end - run->start, (uint64_t)block_size(file->query));
         if (!run_transfer(file->query, (transfer){file->descriptor, ss_buffer_reserve(block, size), size,
-                                                  run->start, false, 0}))
+                                                  run->start, .is_last_read = true}))
             return NULL;
         block->len += size;
         run->start += size;

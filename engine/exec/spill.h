@@ -17,6 +17,10 @@ ss_spill_file *ss_spill_file_open(ss_query *query);
 /* Harmless on NULL. */
 void ss_spill_file_close(ss_spill_file *file);
 
+/* Bytes that may be read any number of times. Such a file takes no runs. */
+bool ss_spill_append(ss_spill_file *file, ss_str bytes, uint64_t *offset);
+bool ss_spill_read(ss_spill_file *file, uint64_t offset, char *bytes, size_t size);
+
 /* Rows that are written once and then read once. A file takes one run at a time. */
 typedef struct {
     ss_spill_file *file;

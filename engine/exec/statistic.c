@@ -10,10 +10,32 @@ void ss_sum_add_repeated(ss_sum *sum, const ss_value *number, int64_t repeats)
     }
 }
 
-void ss_extreme_add(ss_extreme *extreme, const ss_value *value, bool greatest, ss_arena *arena)
+void ss_sum_merge(ss_sum *sum, const ss_sum *other)
+{
+    ss_value doubles = ss_double(other->doubles);
+    if (other->has_doubles)
+        ss_sum_add(sum, &doubles, 0);
+    sum->error += other->error;
+    sum->integers += other->integers;
+    sum->count += other->count;
+    sum->has_rows |= other->has_rows;
+}
+
+static bool surpasses(const ss_value *value, const ss_extreme *extreme, bool greatest)
 {
     int order = ss_value_compare(value, &extreme->value);
-    if (extreme->value.type != SS_NULL && (greatest ? order <= 0 : order >= 0))
+    return extreme->value.type == SS_NULL || (greatest ? order > 0 : order < 0);
+}
+
+void ss_extreme_merge(ss_extreme *extreme, const ss_extreme *other, bool greatest)
+{
+    if (other->value.type != SS_NULL && surpasses(&other->value, extreme, greatest))
+        *extreme = (ss_extreme){other->value, 0};
+}
+
+void ss_extreme_add(ss_extreme *extreme, const ss_value *value, bool greatest, ss_arena *arena)
+{
+    if (!surpasses(value, extreme, greatest))
         return;
     if (value->type != SS_STRING) {
         *extreme = (ss_extreme){ss_value_copy(arena, value), 0};
@@ -36,6 +58,17 @@ void ss_moments_add(ss_moments *moments, double number, int64_t repeats)
     moments->count += repeats;
     moments->mean += distance * ((double)repeats / (double)moments->count);
     moments->squares += (double)repeats * distance * (number - moments->mean);
+}
+
+void ss_moments_merge(ss_moments *moments, const ss_moments *other)
+{
+    if (!other->count)
+        return;
+    double distance = other->mean - moments->mean;
+    double share = (double)other->count / (double)(moments->count + other->count);
+    moments->squares += other->squares + distance * share * (double)moments->count * distance;
+    moments->mean += distance * share;
+    moments->count += other->count;
 }
 
 ss_value ss_moments_result(const ss_moments *moments, bool of_sample, bool root)

@@ -28,6 +28,7 @@ static inline void ss_sum_add(ss_sum *sum, const ss_value *number, int64_t count
 }
 
 void ss_sum_add_repeated(ss_sum *sum, const ss_value *number, int64_t repeats);
+void ss_sum_merge(ss_sum *sum, const ss_sum *other);
 
 static inline double ss_sum_total(const ss_sum *sum)
 {
@@ -41,6 +42,9 @@ typedef struct {
 
 void ss_extreme_add(ss_extreme *extreme, const ss_value *value, bool greatest, ss_arena *arena);
 
+/* A string stays the other's. */
+void ss_extreme_merge(ss_extreme *extreme, const ss_extreme *other, bool greatest);
+
 /* Welford's method, which loses nothing when the values are large and close together. */
 typedef struct {
     int64_t count;
@@ -48,6 +52,7 @@ typedef struct {
 } ss_moments;
 
 void ss_moments_add(ss_moments *moments, double number, int64_t repeats);
+void ss_moments_merge(ss_moments *moments, const ss_moments *other);
 
 /* The variance, or its root. Null for too few values. */
 ss_value ss_moments_result(const ss_moments *moments, bool of_sample, bool root);

@@ -14,6 +14,8 @@
 typedef struct ss_plan ss_plan;
 typedef SS_LIST(const ss_plan *) ss_plans;
 typedef struct ss_lookup ss_lookup;
+typedef struct ss_spool ss_spool;
+typedef struct ss_window ss_window;
 typedef struct ss_group_sort ss_group_sort;
 typedef struct ss_walk ss_walk;
 typedef struct ss_path_search ss_path_search;
@@ -34,6 +36,9 @@ typedef enum {
     SS_PLAN_MERGE,
     SS_PLAN_CONCAT,
     SS_PLAN_UNNEST,
+    SS_PLAN_WINDOW,
+    SS_PLAN_SPOOL,
+    SS_PLAN_REPLAY,
     SS_PLAN_LET,
     SS_PLAN_TUPLE,
     SS_PLAN_CHECK_ORDER,
@@ -198,6 +203,8 @@ struct ss_plan {
         ss_aggregation aggregate;
         ss_join join;
         ss_unnesting unnest;
+        const ss_window *window;
+        ss_spool *spool;        /* also of a replay */
         ss_outputs assignments; /* see variables.h */
         struct {
             ss_outputs outputs;

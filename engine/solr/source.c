@@ -51,6 +51,26 @@ bool ss_list_collections(ss_query *query, ss_strs *names)
     return topology;
 }
 
+bool ss_respell_collection(ss_query *query, ss_str *name)
+{
+    const ss_topology *topology = ss_get_topology(query, false);
+    if (topology && topology->is_cloud && !ss_find_collection(topology, *name) &&
+        !ss_find_alias(topology, *name))
+        topology = ss_get_topology(query, true);
+    if (!topology)
+        return false;
+    ss_strs names = visible_names(query, topology);
+    ss_str given = *name;
+    ss_tick(query, names.count);
+    SS_EACH (known, names) {
+        if (ss_str_equal_nocase(*known, given))
+            *name = *known;
+        if (ss_str_equal(*known, given))
+            break;
+    }
+    return true;
+}
+
 typedef struct {
     ss_query *query;
     const ss_topology *topology;
@@ -207,18 +227,25 @@ const ss_field *ss_source_find_field(ss_query *query, const ss_source *source, s
     return field;
 }
 
-const ss_field *ss_source_field(ss_query *query, const ss_source *source, ss_str name, ss_position at)
+bool ss_refresh_schemas(ss_query *query, const ss_source *source)
 {
-    const ss_field *field = ss_source_find_field(query, source, name);
-    if (field)
-        return field;
-    ss_nearest nearest = {.wrong = name};
     SS_EACH (member, source->members) {
         const ss_schema *current = ss_get_schema(query, member->first_shard, true);
         if (!current)
-            return NULL;
+            return false;
         member->schema = current;
-        SS_EACH (known, current->fields) {
+    }
+    return true;
+}
+
+const ss_field *ss_source_field(ss_query *query, const ss_source *source, ss_str name, ss_position at)
+{
+    const ss_field *field = ss_source_find_field(query, source, name);
+    if (field || !ss_refresh_schemas(query, source))
+        return field;
+    ss_nearest nearest = {.wrong = name};
+    SS_EACH (member, source->members) {
+        SS_EACH (known, member->schema->fields) {
             ss_nearest_offer(&nearest, known->name);
             ss_tick(query, 64);
         }

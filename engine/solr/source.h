@@ -87,6 +87,12 @@ bool ss_check_collection(ss_query *query, ss_str name, ss_position at);
 /* The collections and aliases that the policy lets this client read. */
 bool ss_list_collections(ss_query *query, ss_strs *names);
 
+/* Gives a name that no such collection has the spelling of one that differs only in case, if there is one. */
+bool ss_respell_collection(ss_query *query, ss_str *name);
+
+/* Asks Solr again, since a field may have been added a moment ago. */
+bool ss_refresh_schemas(ss_query *query, const ss_source *source);
+
 /* A declared field, or one that a dynamic field covers. NULL, with no error, if there is none. */
 const ss_field *ss_source_find_field(ss_query *query, const ss_source *source, ss_str name);
 

@@ -2,6 +2,8 @@
  * Logic and choices. An argument is evaluated only for the rows that still need it, so that
  * if(eq(n, 0), 0, div(1, n)) never divides by zero. A null condition means "unknown", as in SQL.
  */
+#include "evaluators/scalar/logic.h"
+
 #include "evaluators/scalar/rows.h"
 
 #include <math.h>
@@ -21,7 +23,7 @@ static bool evaluate_condition(ss_call *call, size_t index, const ss_batch *batc
 }
 
 /* and() and or(): one argument with the decisive value settles a row. */
-static bool connect(ss_call *call, const ss_batch *batch, ss_selection rows, ss_value *results)
+bool ss_connect(ss_call *call, const ss_batch *batch, ss_selection rows, ss_value *results)
 {
     bool decisive = *(const bool *)call->function->data;
     uint16_t open[SS_BATCH_ROWS];
@@ -46,7 +48,7 @@ static bool connect(ss_call *call, const ss_batch *batch, ss_selection rows, ss_
     return true;
 }
 
-static bool negate(ss_call *call, const ss_batch *batch, ss_selection rows, ss_value *results)
+bool ss_negate(ss_call *call, const ss_batch *batch, ss_selection rows, ss_value *results)
 {
     ss_operand condition;
     if (!evaluate_condition(call, 0, batch, rows, &condition))
@@ -71,7 +73,7 @@ static bool exactly_one(ss_call *call, const ss_value *args, ss_value *result)
     return true;
 }
 
-static bool test_null(ss_call *call, const ss_batch *batch, ss_selection rows, ss_value *results)
+bool ss_test_null(ss_call *call, const ss_batch *batch, ss_selection rows, ss_value *results)
 {
     bool wants_null = *(const bool *)call->function->data;
     if (!ss_evaluate_args(call, batch, rows))
@@ -165,14 +167,14 @@ static const ss_function functions[] = {
      .max_args = SS_ANY_COUNT,
      .meaning = SS_MEANS_AND,
      .data = &(const bool){false},
-     .batch = connect},
+     .batch = ss_connect},
     {.doc = {"or", "or(condition, condition, ...)", "Whether any is true. It stops at the first that is.",
              "or(false, false, true)", "true"},
      .min_args = 2,
      .max_args = SS_ANY_COUNT,
      .meaning = SS_MEANS_OR,
      .data = &(const bool){true},
-     .batch = connect},
+     .batch = ss_connect},
     {.doc = {"eor", "eor(condition, condition, ...)", "Whether exactly one is true.", "eor(true, true)",
              "false"},
      .min_args = 2,
@@ -182,18 +184,18 @@ static const ss_function functions[] = {
     {.doc = {"not", "not(condition)", "The opposite.", "not(eq(1, 2))", "true"},
      .min_args = 1,
      .max_args = 1,
-     .batch = negate},
+     .batch = ss_negate},
     {.doc = {"isNull", "isNull(value)", "Whether a value is null, as a missing field is.", "isNull(null)",
              "true"},
      .min_args = 1,
      .max_args = 1,
      .data = &(const bool){true},
-     .batch = test_null},
+     .batch = ss_test_null},
     {.doc = {"notNull", "notNull(value)", "Whether there is a value.", "notNull(0)", "true"},
      .min_args = 1,
      .max_args = 1,
      .data = &(const bool){false},
-     .batch = test_null},
+     .batch = ss_test_null},
     {.doc = {"if", "if(condition, then, otherwise)",
              "One of two values; the other is not evaluated. An integer comes out as a double.",
              "if(gt(2, 1), \"more\", \"less\")", "\"more\""},

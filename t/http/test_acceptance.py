@@ -15,6 +15,9 @@ ACCEPTED = [
     "math",
     "math-faults",
     "seed",
+    "sql",
+    "sql-analyst",
+    "sql-faults",
     "syntax",
     "solr-faults",
 ]
@@ -22,6 +25,7 @@ ACCEPTED = [
 # Cases that must fail, and why.
 SOLR_LOSES_KEYS = "the reference is Solr's own answer, which is wrong where on= has two names: see merging.toml"
 EXPECTED_FAILURES = {
+    "seed/sql-authors-in-stock": "the reference is Solr's own top ten, whose counts are too low: see sql-dialect.toml",
     "decorators/complement-other-names": SOLR_LOSES_KEYS,
     "decorators/intersect-duplicates-on-the-right": SOLR_LOSES_KEYS,
 }

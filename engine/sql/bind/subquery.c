@@ -1,0 +1,222 @@
+/*
+ * Subqueries become joins. A whole condition `[NOT] EXISTS (...)` or `x IN (...)` is a semi or an anti join.
+ * Any other subquery is summed up in one row for each outer row, which a left join brings alongside.
+ */
+#include "engine/sql/bind/bind.h"
+
+const sql_expr *sql_bind_subquery(const sql_scope *scope, const sql_node *node)
+{
+    ss_query *query = scope->binder->query;
+    sql_expr *expr = sql_expr_new(query, SQL_SUBQUERY, SS_SQL_BOOLEAN, node->at);
+    sql_result result;
+    bool is_existence = node->kind == SQL_NODE_EXISTS;
+    if (!sql_bind_all(scope, node->args, &expr->args) ||
+        !(is_existence ? sql_bind_existence : sql_bind_query)(scope, node->query, &result))
+        return NULL;
+    if (!is_existence && result.outputs.count != 1)
+        return ss_fail_at(query, node->at, "this subquery must have one column, but has %zu",
+                          result.outputs.count);
+    sql_subquery *subquery = ss_new(&query->arena, sql_subquery);
+    *subquery = (sql_subquery){node->kind, result.relation,
+                               is_existence ? NULL : result.outputs.items[0].value->column, node->name.data};
+    expr->subquery = subquery;
+    if (node->kind == SQL_NODE_SUBQUERY) {
+        expr->type = subquery->result->type;
+        expr->many = subquery->result->many;
+    }
+    return expr;
+}
+
+const sql_relation *sql_count_nothing(ss_query *query, const sql_relation *joined, const sql_relation *group)
+{
+    sql_definitions counts = {0};
+    SS_EACH (measure, group->measures) {
+        ss_metric_kind kind = measure->function.metric.kind;
+        sql_exprs or_zero = SQL_ARGS(query, sql_read(query, measure->column, SS_NOWHERE),
+                                     sql_constant(query, ss_int(0), SS_NOWHERE));
+        if (kind == SS_COUNT_ROWS || kind == SS_COUNT_VALUES)
+            ss_push(&query->arena, &counts,
+                    (sql_definition){measure->column, sql_call(query, "COALESCE", or_zero, SS_NOWHERE)});
+    }
+    return sql_project(query, joined, counts);
+}
+
+static const sql_relation *below_projections(const sql_relation *relation)
+{
+    while (relation->kind == SQL_PROJECT)
+        relation = relation->input;
+    return relation;
+}
+
+/* `totals` is a group without keys, perhaps under projections. Those run after the join, on its zeros. */
+static const sql_relation *join_totals(ss_query *query, const sql_relation *left, const sql_relation *totals)
+{
+    sql_relation *copy = sql_relation_copy(query, totals);
+    ss_check_stack(query);
+    if (totals->kind == SQL_PROJECT) {
+        copy->input = join_totals(query, left, totals->input);
+        return copy->input ? copy : NULL;
+    }
+    copy->may_be_empty = true;
+    return sql_count_nothing(query, sql_apply(query, SS_JOIN_LEFT, left, copy, (sql_exprs){0}), totals);
+}
+
+/* Brings COUNT(*) of the rows alongside, and the metric of `argument` if there is one. */
+static bool summarize(sql_stage *stage, const sql_relation *rows, ss_metric_kind kind,
+                      const sql_column *argument, const sql_expr **count, const sql_expr **metric)
+{
+    ss_query *query = stage->query;
+    if (!rows)
+        return false;
+    sql_relation *totals = sql_relation_new(query, SQL_GROUP, rows);
+    sql_measure measure = {.column = sql_column_new(query, SS_STR("COUNT()"), SS_SQL_BIGINT, false)};
+    ss_push(&query->arena, &totals->measures, measure);
+    *count = sql_read(query, measure.column, SS_NOWHERE);
+    if (argument) {
+        ss_sql_type type = kind == SS_COUNT_VALUES ? SS_SQL_BIGINT : argument->type;
+        measure.column = sql_column_new(query, argument->name->text, type, false);
+        measure.function.metric.kind = kind;
+        ss_push(&query->arena, &measure.args, argument);
+        ss_push(&query->arena, &totals->measures, measure);
+        *metric = sql_read(query, measure.column, SS_NOWHERE);
+    }
+    stage->relation = join_totals(query, stage->relation, totals);
+    return stage->relation;
+}
+
+static const sql_expr *is_positive(ss_query *query, const sql_expr *count, ss_position at)
+{
+    return sql_predicate(query, ">", SQL_ARGS(query, count, sql_constant(query, ss_int(0), at)), at);
+}
+
+static const sql_expr *attach_existence(sql_stage *stage, const sql_relation *rows, ss_position at)
+{
+    const sql_expr *count;
+    if (rows && !sql_is_correlated(stage->query, rows))
+        rows = sql_limit(stage->query, rows, 0, 1);
+    return summarize(stage, rows, SS_COUNT_ROWS, NULL, &count, NULL) ? is_positive(stage->query, count, at)
+                                                                     : NULL;
+}
+
+static const sql_expr *attach_value(sql_stage *stage, const sql_expr *expr)
+{
+    ss_query *query = stage->query;
+    const sql_relation *rows = expr->subquery->relation, *core = below_projections(rows);
+    const sql_column *result = expr->subquery->result;
+    if (core->kind == SQL_GROUP && !core->columns.count) {
+        stage->relation = join_totals(query, stage->relation, rows);
+    } else if (core->kind == SQL_LIMIT && core->count == 1) {
+        rows = sql_define(query, rows, sql_read(query, result, expr->at), &result);
+        stage->relation = sql_apply(query, SS_JOIN_LEFT, stage->relation, rows, (sql_exprs){0});
+    } else {
+        const sql_expr *count, *value;
+        if (result->many)
+            return ss_fail_at(query, expr->at, "a subquery for a multi-valued field needs LIMIT 1");
+        if (!summarize(stage, rows, SS_MIN, result, &count, &value))
+            return NULL;
+        return sql_typed_call(query, "(SELECT)", SQL_ARGS(query, count, value), result->type, expr->at);
+    }
+    return stage->relation ? sql_read(query, result, expr->at) : NULL;
+}
+
+/* The subquery's values, one a row, in a column that nothing else has. */
+static const sql_relation *candidates(ss_query *query, const sql_subquery *subquery,
+                                      const sql_column **column)
+{
+    if (!subquery->result->many)
+        return sql_define(query, subquery->relation, sql_read(query, subquery->result, SS_NOWHERE), column);
+    *column = sql_item_column(query, subquery->result);
+    return sql_unnest(query, subquery->relation, subquery->result, *column);
+}
+
+/* True if a row compares true; else null if there are rows, and the subject or one of them is null. */
+static const sql_expr *attach_any(sql_stage *stage, const sql_expr *expr, const sql_expr *subject)
+{
+    ss_query *query = stage->query;
+    ss_position at = expr->at;
+    const sql_column *column, *subject_column;
+    const sql_relation *rows = candidates(query, expr->subquery, &column);
+    stage->relation = sql_define(query, stage->relation, subject, &subject_column);
+    subject = sql_read(query, subject_column, at);
+    const sql_expr *test = sql_predicate(query, expr->subquery->comparison,
+                                         SQL_ARGS(query, subject, sql_read(query, column, at)), at);
+    const sql_expr *found = attach_existence(stage, sql_filter(query, rows, SQL_ARGS(query, test)), at);
+    const sql_expr *count, *known;
+    if (!found || !summarize(stage, rows, SS_COUNT_VALUES, column, &count, &known))
+        return NULL;
+    sql_exprs doubts = SQL_ARGS(query, sql_predicate(query, "IS NULL", SQL_ARGS(query, subject), at),
+                                sql_predicate(query, "<", SQL_ARGS(query, known, count), at));
+    sql_exprs unknown = SQL_ARGS(query, is_positive(query, count, at), sql_call(query, "OR", doubts, at),
+                                 sql_constant(query, SS_NULL_VALUE, at));
+    return sql_call(query, "OR", SQL_ARGS(query, found, sql_call(query, "AND", unknown, at)), at);
+}
+
+static const sql_expr *attach(void *context, const sql_expr *expr)
+{
+    sql_stage *stage = context;
+    if (!(expr = sql_rewrite_args(stage->query, expr, attach, stage)) || expr->kind != SQL_SUBQUERY)
+        return expr;
+    if (expr->subquery->kind == SQL_NODE_EXISTS)
+        return attach_existence(stage, expr->subquery->relation, expr->at);
+    return expr->args.count ? attach_any(stage, expr, expr->args.items[0]) : attach_value(stage, expr);
+}
+
+const sql_expr *sql_attach_subqueries(sql_stage *stage, const sql_expr *expr)
+{
+    if (!stage->relation)
+        return NULL;
+    return sql_expr_has(stage->query, expr, SQL_SUBQUERY) ? attach(stage, expr) : expr;
+}
+
+/* Where the subquery's WHERE is all that looks outwards, it becomes the condition of the join. */
+static const sql_relation *semi_join(sql_stage *stage, ss_join_type type, const sql_expr *expr)
+{
+    ss_query *query = stage->query;
+    sql_subquery subquery = *expr->subquery;
+    sql_exprs conditions = {0};
+    const sql_relation *core = below_projections(subquery.relation);
+    if (core->kind == SQL_FILTER && (!subquery.result || sql_provides(query, core, subquery.result)) &&
+        !sql_is_correlated(query, core->input)) {
+        conditions = ss_list_copy(core->conditions);
+        subquery.relation = core->input;
+    }
+    if (subquery.result) {
+        const sql_column *column;
+        subquery.relation = candidates(query, &subquery, &column);
+        sql_exprs pair = SQL_ARGS(query, sql_attach_subqueries(stage, expr->args.items[0]),
+                                  sql_read(query, column, expr->at));
+        ss_push(&query->arena, &conditions, sql_predicate(query, subquery.comparison, pair, expr->at));
+    }
+    return sql_apply(query, type, stage->relation, subquery.relation, conditions);
+}
+
+static const sql_relation *filter_by_subquery(ss_query *query, const sql_relation *input,
+                                              const sql_expr *condition)
+{
+    sql_stage stage = {.query = query, .relation = input};
+    bool negated = sql_is_call(condition, "NOT");
+    const sql_expr *test = negated ? condition->args.items[0] : condition;
+    if (test->subquery && test->subquery->kind == SQL_NODE_EXISTS)
+        return semi_join(&stage, negated ? SS_JOIN_ANTI : SS_JOIN_SEMI, test);
+    if (test->subquery && test->subquery->kind == SQL_NODE_ANY && !negated)
+        return semi_join(&stage, SS_JOIN_SEMI, test);
+    sql_exprs conditions = SQL_ARGS(query, sql_attach_subqueries(&stage, condition));
+    return sql_filter(query, stage.relation, conditions);
+}
+
+const sql_relation *sql_where(ss_query *query, const sql_relation *input, const sql_expr *condition)
+{
+    sql_exprs conjuncts = {0}, plain = {0}, nested = {0};
+    if (!condition)
+        return NULL;
+    sql_add_conjuncts(query, condition, &conjuncts);
+    SS_EACH (conjunct, conjuncts) {
+        sql_exprs *list = sql_expr_has(query, *conjunct, SQL_SUBQUERY) ? &nested : &plain;
+        if ((*conjunct)->kind != SQL_CONSTANT || !ss_is_true(&(*conjunct)->value))
+            ss_push(&query->arena, list, *conjunct);
+    }
+    const sql_relation *relation = sql_filter(query, input, plain);
+    for (size_t i = 0; relation && i < nested.count; i++)
+        relation = filter_by_subquery(query, relation, nested.items[i]);
+    return relation;
+}
