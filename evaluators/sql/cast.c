@@ -69,17 +69,23 @@ static bool to_date(ss_call *call, const ss_value *args, ss_value *result)
     return ss_date_floor(&result->integer, SS_UNIT_DAY) || fail(call, args, "a date");
 }
 
+static ss_time_unit whole_days(const ss_scalar *call)
+{
+    (void)call;
+    return SS_UNIT_DAY;
+}
+
 static bool to_text(ss_call *call, const ss_value *args, ss_value *result)
 {
     *result = args[0].type == SS_STRING ? args[0] : ss_string(ss_value_text(call->arena, args));
     return true;
 }
 
-#define CAST(type, summary, operand, result, function)                                                       \
+#define CAST(type, summary, operand, result, ...)                                                            \
     {                                                                                                        \
         .doc = {"CAST AS " type, "CAST(value AS " type ")", summary, "SELECT CAST(" operand " AS " type ")", \
                 result},                                                                                     \
-        .min_args = 1, .max_args = 1, .flags = SS_STRICT, .row = (function)                                  \
+        .min_args = 1, .max_args = 1, .flags = SS_STRICT, .row = __VA_ARGS__                                 \
     }
 
 static const ss_function functions[] = {
@@ -91,7 +97,8 @@ static const ss_function functions[] = {
          to_boolean),
     CAST("TIMESTAMP", "Reads ISO 8601, with a T or a space, and Solr's date math.",
          "'2024-01-05 08:00:00+01:00'", "\"2024-01-05T07:00:00Z\"", to_timestamp),
-    CAST("DATE", "Drops the time of day.", "'2024-01-05T07:00:00Z'", "\"2024-01-05\"", to_date),
+    CAST("DATE", "Drops the time of day.", "'2024-01-05T07:00:00Z'", "\"2024-01-05\"", to_date,
+         .grain = whole_days),
     CAST("VARCHAR", "The value as an answer prints it. VARCHAR(length) also cuts it.", "5.0", "\"5.0\"",
          to_text),
     {.doc = {"CAST AS A NUMBER", "text = number",

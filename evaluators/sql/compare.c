@@ -28,7 +28,7 @@ static inline unsigned outcome_of(const ss_value *a, const ss_value *b)
         return a->integer < b->integer   ? SS_SQL_LESS
                : a->integer > b->integer ? SS_SQL_GREATER
                                          : SS_SQL_EQUAL;
-    if (a->type == SS_NULL || b->type == SS_NULL || is_nan(a) != is_nan(b))
+    if (a->type == SS_NULL || b->type == SS_NULL || is_nan(a) || is_nan(b))
         return 0;
     int order = ss_value_compare(a, b);
     return order < 0 ? SS_SQL_LESS : order > 0 ? SS_SQL_GREATER : SS_SQL_EQUAL;

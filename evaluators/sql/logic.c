@@ -105,6 +105,7 @@ static const ss_function functions[] = {
      .min_args = 1,
      .max_args = SS_ANY_COUNT,
      .types = "BOOLEAN BOOLEAN",
+     .meaning = SS_MEANS_OR,
      .data = &(const bool){true},
      .batch = ss_connect},
     {.doc = {"NOT", "NOT condition", "The opposite; null stays null.", "SELECT NOT 1 > 2", "true"},

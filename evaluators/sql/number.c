@@ -143,8 +143,10 @@ static bool power(ss_call *call, const ss_value *args, ss_value *result)
     .data = &(const unary){function}, .row = elementary
 
 static const ss_function functions[] = {
-    {.doc = {"+", "a + b", "The sum.", "SELECT 1 + 2", "3"}, OPERATOR("+")},
-    {.doc = {"-", "a - b", "The difference.", "SELECT 1 - 2.5", "-1.5"}, OPERATOR("-")},
+    {.doc = {"+", "a + b", "The sum.", "SELECT 1 + 2", "3"}, .meaning = SS_MEANS_ADD, OPERATOR("+")},
+    {.doc = {"-", "a - b", "The difference.", "SELECT 1 - 2.5", "-1.5"},
+     .meaning = SS_MEANS_SUBTRACT,
+     OPERATOR("-")},
     {.doc = {"*", "a * b", "The product.", "SELECT 3 * 4", "12"},
      .meaning = SS_MEANS_MULTIPLY,
      OPERATOR("*")},

@@ -90,6 +90,45 @@ static bool extract(ss_call *call, const ss_value *args, ss_value *result)
     return true;
 }
 
+/* The first argument, or empty if it varies. */
+static ss_str constant_text(const ss_scalar *call)
+{
+    const ss_value *first = &call->args.items[0]->constant;
+    return first->type == SS_STRING ? ss_as_str(first) : SS_STR("");
+}
+
+static ss_time_unit grain_of_part(const ss_scalar *call)
+{
+    int part = call->function->data ? *(const int *)call->function->data : PART_EPOCH;
+    if (!call->function->data && !read_part(constant_text(call), &part))
+        return SS_UNIT_MILLISECOND;
+    switch (part) {
+    case SS_PART_YEAR:
+        return SS_UNIT_YEAR;
+    case SS_PART_QUARTER:
+        return SS_UNIT_QUARTER;
+    case SS_PART_MONTH:
+        return SS_UNIT_MONTH;
+    case SS_PART_WEEK:
+        return SS_UNIT_WEEK;
+    case SS_PART_HOUR:
+        return SS_UNIT_HOUR;
+    case SS_PART_MINUTE:
+    case SS_PART_SECOND:
+    case PART_MILLISECOND:
+    case PART_EPOCH:
+        return SS_UNIT_MILLISECOND;
+    default:
+        return SS_UNIT_DAY;
+    }
+}
+
+static ss_time_unit grain_of_truncation(const ss_scalar *call)
+{
+    ss_time_unit unit;
+    return ss_parse_time_unit(constant_text(call), &unit) ? unit : SS_UNIT_MILLISECOND;
+}
+
 /* `data` says whether it rounds up. */
 static bool round_time(ss_call *call, const ss_value *args, ss_value *result)
 {
@@ -157,7 +196,7 @@ static bool now(ss_call *call, const ss_value *args, ss_value *result)
     {                                                                                                        \
         .doc = {name, name "(time)", summary, "SELECT " name "('2024-05-03 07:45:30')", result},             \
         .min_args = 1, .max_args = 1, .types = "BIGINT time", .flags = SS_STRICT,                            \
-        .data = &(const int){part}, .row = extract                                                           \
+        .data = &(const int){part}, .grain = grain_of_part, .row = extract                                   \
     }
 
 static const ss_function functions[] = {
@@ -170,6 +209,7 @@ static const ss_function functions[] = {
      .max_args = 2,
      .types = "BIGINT VARCHAR time",
      .flags = SS_STRICT,
+     .grain = grain_of_part,
      .row = extract},
     PART("YEAR", SS_PART_YEAR, "The year.", "2024"),
     PART("QUARTER", SS_PART_QUARTER, "1 to 4.", "2"),
@@ -190,6 +230,7 @@ static const ss_function functions[] = {
      .types = "last VARCHAR time",
      .flags = SS_STRICT,
      .data = &(const bool){false},
+     .grain = grain_of_truncation,
      .row = round_time},
     {.doc = {"CEIL TO", "CEIL(time TO unit)", "The first beginning of a unit that is not earlier.",
              "SELECT CEIL(DATE '2024-05-03' TO MONTH)", "\"2024-06-01\""},
