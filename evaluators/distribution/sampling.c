@@ -9,6 +9,11 @@
 #include <lapacke.h>
 #include <math.h>
 
+enum { LEAST_TABLE_DRAWS = 4096, LARGEST_TABLE = 65536 };
+
+/* A tail that a uniform draw of 53 bits can hardly reach. */
+#define NEVER_DRAWN 1e-15
+
 typedef struct {
     ss_object object;
     size_t states;
@@ -161,6 +166,33 @@ static bool multivariate_density(ss_call *call, const multivariate_normal *norma
     return true;
 }
 
+static void free_aliases(void *aliases)
+{
+    gsl_ran_discrete_free(aliases);
+}
+
+/* Many draws of few whole numbers are quicker from Walker's alias table. False if that would not pay. */
+static bool draw_from_table(ss_call *call, const ss_distribution *d, double *items, size_t count)
+{
+    ss_query *query = call->query;
+    if (!d->kind->discrete || d->points.count || count < LEAST_TABLE_DRAWS)
+        return false;
+    double first = ss_distribution_quantile(d, NEVER_DRAWN);
+    double size = ss_distribution_quantile(d, 1 - NEVER_DRAWN) - first + 1;
+    if (!(size <= LARGEST_TABLE && size * 4 <= (double)count))
+        return false;
+    double *masses = ss_new_numbers(call->arena, (size_t)size);
+    for (size_t i = 0; i < (size_t)size; i++)
+        masses[i] = ss_distribution_density(d, first + (double)i);
+    ss_foreign *held = ss_foreign_reserve(query, (size_t)size * 5 * sizeof(double), free_aliases);
+    const gsl_ran_discrete_t *aliases = ss_foreign_keep(held, gsl_ran_discrete_preproc((size_t)size, masses));
+    gsl_rng generator = ss_draw_generator(query);
+    SS_TICKING (query, i, count)
+        items[i] = first + (double)gsl_ran_discrete(&generator, aliases);
+    ss_foreign_release(held);
+    return true;
+}
+
 static bool sample(ss_call *call, const ss_value *args, ss_value *result)
 {
     ss_query *query = call->query;
@@ -176,6 +208,8 @@ static bool sample(ss_call *call, const ss_value *args, ss_value *result)
         return ss_call_expected(call, 0, "a distribution or a Markov chain", &args[0]);
     gsl_rng generator = ss_draw_generator(query);
     double *items = (chain || d->kind->discrete ? ss_result_whole_vector : ss_result_vector)(call, count, result);
+    if (d && draw_from_table(call, d, items, count))
+        return true;
     for (size_t i = 0; i < count; i++, ss_tick(query, 2))
         items[i] = chain ? next_state(query, chain) : d->kind->draw(d, &generator);
     if (call->arg_count == 1)

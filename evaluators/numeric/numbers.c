@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { COPY_STEP = 4096 };
+enum { COPY_STEP = 4096, LANES = 8, BLOCK = 1024 };
 
 ss_value ss_plain(ss_call *call, const ss_value *value)
 {
@@ -187,42 +187,74 @@ ss_value ss_tuple_of_fields(ss_arena *arena, const ss_named_value *fields, size_
     return ss_tuple(entries, count);
 }
 
-double ss_numbers_sum(ss_query *query, ss_numbers numbers)
+typedef double summand(double x, double y);
+
+/*
+ * The sum of term(x[i], y[i * y_step]). Several partial sums need not wait for each other, and adding up by block
+ * rounds less. Fewer than LANES numbers are added in order.
+ */
+static inline __attribute__((always_inline)) double add_up(ss_query *query, ss_numbers x, const double *y, size_t y_step, summand *term)
 {
     double sum = 0;
-    SS_TICKING (query, i, numbers.count)
-        sum += numbers.items[i];
+    size_t i = 0;
+    while (x.count - i >= LANES) {
+        double lanes[LANES] = {0};
+        for (size_t end = SS_MIN(i + BLOCK, x.count); end - i >= LANES; i += LANES)
+#pragma GCC unroll 8
+            for (size_t lane = 0; lane < LANES; lane++)
+                lanes[lane] += term(x.items[i + lane], y[(i + lane) * y_step]);
+        for (size_t lane = 0; lane < LANES; lane++)
+            sum += lanes[lane];
+        ss_tick(query, BLOCK / 32);
+    }
+    for (; i < x.count; i++)
+        sum += term(x.items[i], y[i * y_step]);
+    ss_tick(query, 1);
     return sum;
+}
+
+static double difference(double x, double y)
+{
+    return x - y;
+}
+
+static double squared_difference(double x, double y)
+{
+    return (x - y) * (x - y);
+}
+
+static double product(double x, double y)
+{
+    return x * y;
+}
+
+static double sum_above(ss_query *query, ss_numbers numbers, double base)
+{
+    return add_up(query, numbers, &base, 0, difference);
+}
+
+double ss_numbers_sum(ss_query *query, ss_numbers numbers)
+{
+    return sum_above(query, numbers, 0);
 }
 
 double ss_numbers_dot(ss_query *query, ss_numbers x, ss_numbers y)
 {
-    double sum = 0;
-    SS_TICKING (query, i, x.count)
-        sum += x.items[i] * y.items[i];
-    return sum;
+    return add_up(query, x, y.items, 1, product);
 }
 
 double ss_numbers_mean(ss_query *query, ss_numbers numbers)
 {
     double mean = ss_numbers_sum(query, numbers) / (double)numbers.count;
-    if (!isfinite(mean))
-        return mean;
     /* A second pass takes out the rounding of the first. */
-    double error = 0;
-    SS_TICKING (query, i, numbers.count)
-        error += numbers.items[i] - mean;
-    return mean + error / (double)numbers.count;
+    return isfinite(mean) ? mean + sum_above(query, numbers, mean) / (double)numbers.count : mean;
 }
 
 double ss_numbers_variance(ss_query *query, ss_numbers numbers, double mean)
 {
     if (numbers.count < 2)
         return numbers.count ? 0 : NAN;
-    double squares = 0;
-    SS_TICKING (query, i, numbers.count)
-        squares += (numbers.items[i] - mean) * (numbers.items[i] - mean);
-    return squares / (double)(numbers.count - 1);
+    return add_up(query, numbers, &mean, 0, squared_difference) / (double)(numbers.count - 1);
 }
 
 void ss_numbers_range(ss_query *query, ss_numbers numbers, double *least, double *most)

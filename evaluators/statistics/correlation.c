@@ -3,6 +3,7 @@
 #include "evaluators/numeric/matrix.h"
 #include "evaluators/numeric/sort.h"
 #include "evaluators/numeric/tails.h"
+#include "evaluators/statistics/kendall.h"
 
 #include <gsl/gsl_cblas.h>
 #include <math.h>
@@ -43,7 +44,7 @@ static void multiply_variables(void *argument)
                 s->cells, (int)s->count, 0, s->table, (int)s->variables);
 }
 
-/* This and the next two fill the table's lower triangle. */
+/* This and the next fill the table's lower triangle. */
 static bool fill_covariances(ss_call *call, study *s)
 {
     for (size_t v = 0; v < s->variables; v++) {
@@ -68,77 +69,13 @@ static void scale_to_correlations(const study *s)
     ss_free(s->query, deviations);
 }
 
-/* A variable, prepared for Kendall's tau. */
-typedef struct {
-    uint32_t *order;
-    uint32_t *levels; /* 1 for the least number, 2 for the next other one... */
-    uint32_t level_count;
-    double untied_pairs; /* NaN if a number is */
-} ordinal;
-
-static ordinal ordinal_of(ss_query *query, ss_numbers x)
-{
-    ordinal o = {.order = ss_order_of_numbers(query, x), .levels = ss_alloc(query, x.count, sizeof *o.levels)};
-    size_t lesser = 0;
-    SS_TICKING (query, i, x.count) {
-        if (!i || x.items[o.order[i]] != x.items[o.order[i - 1]]) {
-            o.level_count++;
-            lesser = i;
-        }
-        o.levels[o.order[i]] = o.level_count;
-        o.untied_pairs += isnan(x.items[i]) ? NAN : (double)lesser;
-    }
-    return o;
-}
-
-/* Tau-b in n log n: along x, a Fenwick tree counts the earlier points on each level of y. */
-static double kendall(ss_query *query, const ordinal *x, const ordinal *y, size_t count, uint32_t *scratch)
-{
-    uint32_t *tree = scratch;
-    uint32_t *equal = scratch + y->level_count + 1;
-    SS_TICKING (query, i, 2 * ((size_t)y->level_count + 1))
-        scratch[i] = 0;
-    int64_t score = 0;
-    for (size_t i = 0, counted = 0; i < count; i++, ss_tick(query, 2)) {
-        for (; x->levels[x->order[counted]] != x->levels[x->order[i]]; counted++, ss_tick(query, 2)) {
-            uint32_t level = y->levels[x->order[counted]];
-            equal[level]++;
-            for (size_t node = level; node <= y->level_count; node += node & -node)
-                tree[node]++;
-        }
-        uint32_t level = y->levels[x->order[i]];
-        int64_t lower = 0;
-        for (uint32_t node = level - 1; node; node &= node - 1)
-            lower += tree[node];
-        score += lower - ((int64_t)counted - lower - equal[level]);
-    }
-    return (double)score / sqrt(x->untied_pairs * y->untied_pairs);
-}
-
-static void fill_taus(const study *s)
-{
-    ordinal *ordinals = ss_alloc(s->query, s->variables, sizeof *ordinals);
-    uint32_t *scratch = ss_alloc(s->query, 2 * (s->count + 1), sizeof *scratch);
-    for (size_t row = 0; row < s->variables; row++) {
-        ordinals[row] = ordinal_of(s->query, variable_of(s, row));
-        for (size_t i = 0; i < row; i++)
-            s->table[row * s->variables + i] = kendall(s->query, &ordinals[i], &ordinals[row], s->count, scratch);
-    }
-    SS_TICKING (s->query, v, s->variables) {
-        ss_free(s->query, ordinals[v].order);
-        ss_free(s->query, ordinals[v].levels);
-    }
-    ss_free(s->query, scratch);
-    ss_free(s->query, ordinals);
-}
-
 /* Frees the study's cells. */
 static bool fill_table(ss_call *call, study *s, int type)
 {
     if (type == SPEARMAN)
         replace_by_ranks(s);
     if (type == KENDALL)
-        fill_taus(s);
+        ss_fill_kendall_table(s->query, s->cells, s->variables, s->count, s->table);
     else if (!fill_covariances(call, s))
         return false;
     if (type == PEARSON || type == SPEARMAN)

@@ -65,8 +65,9 @@ def test_both_tails_and_the_density(gateway, name, reference):
 
 
 @pytest.mark.parametrize(("name", "reference"), DISTRIBUTIONS.items(), ids=DISTRIBUTIONS)
-def test_samples_follow_their_distribution(gateway, name, reference):
-    draws = np.sort(value(gateway, f"sample({name}, 20000)", seed=1))
+@pytest.mark.parametrize("draw", ["sample({}, 20000)", "monteCarlo(sample({}), 20000)"], ids=["at once", "singly"])
+def test_samples_follow_their_distribution(gateway, name, reference, draw):
+    draws = np.sort(value(gateway, draw.format(name), seed=1))
     points = np.unique(draws[::400])
     shares = np.searchsorted(draws, points, side="right") / len(draws)
     assert np.abs(shares - reference.cdf(points)).max() < 0.015
