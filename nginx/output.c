@@ -229,6 +229,11 @@ void ngx_http_solrstream_output_break(ngx_http_solrstream_output_t *out)
     ngx_connection_t *c = out->request->connection;
     const struct linger reset = {.l_onoff = 1, .l_linger = 0};
 
+    /* The last bytes say what went wrong. They go out if the socket takes them at once. */
+    if (!out->closed && out->pending) {
+        send_pending(out);
+    }
+
     /* In HTTP/1.0 an orderly close means that the body is complete. */
     if (!out->closed && out->request->http_version < NGX_HTTP_VERSION_11 &&
         setsockopt(c->fd, SOL_SOCKET, SO_LINGER, &reset, sizeof(reset)) == -1) {

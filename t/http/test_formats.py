@@ -133,9 +133,15 @@ def test_solrj_reads_javabin(gateway, tmp_path):
         file.write_bytes(gateway.query(**request, wt="javabin").body)
     solr = distribution.find()
     java_home = solr.java_home or os.environ.get("JAVA_HOME")
-    jars = [str(jar) for name in ("solr-solrj-*", "solr-api-*", "slf4j-api-*", "jackson-*") for jar in solr.folder.glob(f"server/**/{name}.jar")]
+    jars = [
+        str(jar)
+        for name in ("solr-solrj-*", "solr-api-*", "slf4j-api-*", "jackson-*")
+        for jar in solr.folder.glob(f"server/**/{name}.jar")
+    ]
     command = [Path(java_home, "bin/java") if java_home else "java", "-XX:TieredStopAtLevel=1", "-cp", ":".join(jars)]
-    output = subprocess.run([*command, Path(__file__).with_name("ReadWithSolrj.java"), *files], stdout=subprocess.PIPE, check=True)
+    output = subprocess.run(
+        [*command, Path(__file__).with_name("ReadWithSolrj.java"), *files], stdout=subprocess.PIPE, check=True
+    )
     for read, request in zip(json.loads(output.stdout), requests, strict=True):
         # Only the streaming reader turns dates into the text that JSON has.
         assert len(read["streamed"]) == len(read["whole"]["result-set"]["docs"])

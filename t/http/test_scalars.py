@@ -66,7 +66,9 @@ def test_arithmetic_is_that_of_decimals(gateway, name):
 def test_a_long_product_stays_exact(gateway):
     factor = 1.0000123456789012
     with decimal.localcontext(EXACT):
-        assert evaluate(gateway, [f"mult(repeat({factor}, 100000))"]) == [float(decimal.Decimal(repr(factor)) ** 100_000)]
+        assert evaluate(gateway, [f"mult(repeat({factor}, 100000))"]) == [
+            float(decimal.Decimal(repr(factor)) ** 100_000)
+        ]
 
 
 def test_date_parts_are_pythons(gateway):
@@ -111,7 +113,9 @@ def test_date_time_reads_what_python_writes(gateway, pattern, spelling):
     rng = random.Random(pattern)
     seconds = [rng.randrange(-(10**10), 10**10) for _ in range(500)]
     offsets = [datetime.timedelta(minutes=rng.randrange(-24, 25) * 30 if "%z" in spelling else 0) for _ in seconds]
-    dates = [datetime.datetime.fromtimestamp(at, datetime.timezone(by)) for at, by in zip(seconds, offsets, strict=True)]
+    dates = [
+        datetime.datetime.fromtimestamp(at, datetime.timezone(by)) for at, by in zip(seconds, offsets, strict=True)
+    ]
     array = "array(" + ", ".join(f'"{date.strftime(spelling)}"' for date in dates) + ")"
     assert evaluate(gateway, [f'epoch(dateTime({array}, "{pattern}"))']) == [[at * 1000 for at in seconds]]
 
@@ -119,7 +123,22 @@ def test_date_time_reads_what_python_writes(gateway, pattern, spelling):
 def test_patterns_are_javas(gateway, solr):
     texts = ["", "a", "aXbXX", " one  two ", "1,2;;3", "é😀z", "a.b[c]", "one\ttwo", "ab " * 200]
     patterns = [
-        *["X", "X*", "X?", ",", "[,;]", r"\s+", r"\b(?=[a-z])", "(?=b)", "(?<=a)", r"\.", r"\Q[\E", r"[\[\]]", "^a", "o$"],
+        *[
+            "X",
+            "X*",
+            "X?",
+            ",",
+            "[,;]",
+            r"\s+",
+            r"\b(?=[a-z])",
+            "(?=b)",
+            "(?<=a)",
+            r"\.",
+            r"\Q[\E",
+            r"[\[\]]",
+            "^a",
+            "o$",
+        ],
         *[r"\p{Alpha}+", r"[\p{Digit};]", r"\P{Alnum}", r"\p{Punct}", r"\u00e9", r"\p{L}", "(?i)x", r"(\w)\1", "e|o"],
     ]
     calls = [f'matches("{text}", "{pattern}")' for text in texts for pattern in patterns]
