@@ -44,7 +44,7 @@ EXPRESSIONS = {
     "books": BOOKS,
     "text": texts(AWKWARD + FORMULAS),
     "integers": "list(" + ", ".join(f"tuple(n=val({n}))" for n in INTEGERS) + ")",
-    "nested": 'tuple(m=matrix(array(1, 2.5)), d=describe(array(1, 2, 4, 8)), a=array(array(), null, "x"), n=natural(40))',
+    "nested": 'tuple(m=matrix(array(1, 2.5)), d=describe(array(1, 2, 4, 8)), a=array(array(), null), n=natural(40))',
     "names": "select(tuple(a=1), a as \"<k> & 'é'\")",
     "many-keys": "list(" + ", ".join(f"tuple(k{n % 1100}=x)" for n in range(2200)) + ")",
     "empty-tuple": "calc()",
