@@ -30,7 +30,7 @@ SOLR_FORMAT = {"json": "json", "javabin": "javabin", "xml": "xml", "ndjson": "js
 
 
 def print_row(name: str, pairs: list[tuple[float, float]]) -> None:
-    theirs, ours = map(statistics.median, zip(*pairs, strict=True))
+    theirs, ours = (statistics.median(pair[side] for pair in pairs) for side in (0, 1))
     print(f"| {name} | {theirs * 1000:.0f} | {ours * 1000:.0f} | {theirs / ours:.1f}x |", flush=True)
 
 
