@@ -48,3 +48,24 @@ int ss_part_of_date(int64_t milliseconds, ss_date_part part)
         return counted_part(milliseconds, part);
     }
 }
+
+ss_time_unit ss_grain_of_part(ss_date_part part)
+{
+    switch (part) {
+    case SS_PART_YEAR:
+        return SS_UNIT_YEAR;
+    case SS_PART_QUARTER:
+        return SS_UNIT_QUARTER;
+    case SS_PART_MONTH:
+        return SS_UNIT_MONTH;
+    case SS_PART_WEEK:
+        return SS_UNIT_WEEK;
+    case SS_PART_HOUR:
+        return SS_UNIT_HOUR;
+    case SS_PART_MINUTE:
+    case SS_PART_SECOND:
+        return SS_UNIT_MILLISECOND;
+    default:
+        return SS_UNIT_DAY;
+    }
+}

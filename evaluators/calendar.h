@@ -1,7 +1,7 @@
 /* The parts of a date, in UTC. */
 #pragma once
 
-#include "engine/core/date.h"
+#include "engine/core/datemath.h"
 
 typedef enum {
     SS_PART_YEAR,
@@ -18,3 +18,6 @@ typedef enum {
 } ss_date_part;
 
 int ss_part_of_date(int64_t milliseconds, ss_date_part part);
+
+/* For the planner: a period throughout which the part stays the same. */
+ss_time_unit ss_grain_of_part(ss_date_part part);

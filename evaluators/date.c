@@ -19,6 +19,11 @@ static bool part(ss_call *call, const ss_value *args, ss_value *result)
     return true;
 }
 
+static ss_time_unit grain(const ss_scalar *call)
+{
+    return ss_grain_of_part(*(const ss_date_part *)call->function->data);
+}
+
 typedef struct {
     ss_str name;
     const ss_zone *zone;
@@ -152,7 +157,7 @@ static bool date_time(ss_call *call, const ss_value *args, ss_value *result)
 #define PART(name, which, summary, answer)                                                                   \
     {                                                                                                        \
         .doc = {name, name "(date)", summary, name "(\"2024-05-17T09:41:08Z\")", answer}, OF_A_DATE,         \
-        .data = &(const ss_date_part){which},                                                                \
+        .data = &(const ss_date_part){which}, .grain = grain,                                                \
     }
 
 static const ss_function functions[] = {

@@ -308,4 +308,4 @@ static const ss_function functions[] = {
 };
 
 const ss_family ss_elementary_family =
-    SS_FAMILY("Rounding, powers and other functions of numbers", functions);
+    SS_FAMILY("Functions of numbers", functions);

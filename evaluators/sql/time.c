@@ -102,25 +102,7 @@ static ss_time_unit grain_of_part(const ss_scalar *call)
     int part = call->function->data ? *(const int *)call->function->data : PART_EPOCH;
     if (!call->function->data && !read_part(constant_text(call), &part))
         return SS_UNIT_MILLISECOND;
-    switch (part) {
-    case SS_PART_YEAR:
-        return SS_UNIT_YEAR;
-    case SS_PART_QUARTER:
-        return SS_UNIT_QUARTER;
-    case SS_PART_MONTH:
-        return SS_UNIT_MONTH;
-    case SS_PART_WEEK:
-        return SS_UNIT_WEEK;
-    case SS_PART_HOUR:
-        return SS_UNIT_HOUR;
-    case SS_PART_MINUTE:
-    case SS_PART_SECOND:
-    case PART_MILLISECOND:
-    case PART_EPOCH:
-        return SS_UNIT_MILLISECOND;
-    default:
-        return SS_UNIT_DAY;
-    }
+    return part < 0 ? SS_UNIT_MILLISECOND : ss_grain_of_part((ss_date_part)part);
 }
 
 static ss_time_unit grain_of_truncation(const ss_scalar *call)

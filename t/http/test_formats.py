@@ -44,7 +44,7 @@ EXPRESSIONS = {
     "books": BOOKS,
     "text": texts(AWKWARD + FORMULAS),
     "integers": "list(" + ", ".join(f"tuple(n=val({n}))" for n in INTEGERS) + ")",
-    "nested": 'tuple(m=matrix(array(1, 2.5)), d=describe(array(1, 2, 4, 8)), a=array(array(), null), n=natural(40))',
+    "nested": "tuple(m=matrix(array(1, 2.5)), d=describe(array(1, 2, 4, 8)), a=array(array(), null), n=natural(40))",
     "names": "select(tuple(a=1), a as \"<k> & 'é'\")",
     "many-keys": "list(" + ", ".join(f"tuple(k{n % 1100}=x)" for n in range(2200)) + ")",
     "empty-tuple": "calc()",
@@ -200,6 +200,17 @@ def test_csv_columns_come_first_and_the_header_is_optional(gateway):
     options = {"csv.columns": "per(a,50), b", "csv.header": False}
     assert gateway.query("tuple(a=x, b=y)", wt="csv", **options).text == ",y,x\n"
     assert gateway.query("noop()", wt="csv", **{"csv.columns": "per(a,50), b"}).text == '"per(a,50)",b\n'
+
+
+def test_sql_keeps_its_nulls_and_its_header_in_every_format(gateway):
+    stmt = "SELECT id, price, CAST(published AS DATE) AS day FROM books WHERE id = '{}'"
+    row = gateway.sql(stmt.format("b002"))[0]
+    assert row["price"] is None
+    assert read_ndjson(gateway.query(stmt=stmt.format("b002"), wt="ndjson"))["result-set"]["docs"][0] == row
+    in_xml = read_xml(gateway.query(stmt=stmt.format("b002"), wt="xml"))["result-set"]["docs"][0]
+    assert in_xml == row | {"day": row["day"] + "T00:00:00Z"}
+    assert gateway.query(stmt=stmt.format("b002"), wt="csv").text == f"id,price,day\nb002,,{row['day']}\n"
+    assert gateway.query(stmt=stmt.format("none"), wt="csv").text == "id,price,day\n"
 
 
 def broken_answer(gateway, expr):
