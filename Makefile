@@ -45,7 +45,7 @@ endif
 .DELETE_ON_ERROR:
 .SECONDARY:
 MAKEFLAGS += --no-print-directory --no-builtin-rules
-.PHONY: all engine unit http pipelines reference demo demo-stop test bench bench-engine bench-math bench-scalars bench-responsiveness lint tidy clean FORCE
+.PHONY: all engine unit http pipelines reference demo demo-stop test bench bench-engine bench-math bench-operators bench-scalars bench-responsiveness lint tidy clean FORCE
 
 all: $(MODULE)
 engine: $(ARCHIVE)
@@ -131,7 +131,7 @@ test:
 	$(MAKE) -j$(JOBS) --output-sync SANITIZE=1 all unit
 	$(MAKE) SANITIZE=1 http
 
-bench bench-math bench-scalars:
+bench bench-math bench-operators bench-scalars:
 	scripts/install-packages build run
 	$(MAKE) -j$(JOBS) all
 	scripts/benchmark $(patsubst bench-%,%,$(filter bench-%,$@)) $(if $(ONLY),--only $(ONLY)) $(ARGS)

@@ -356,7 +356,7 @@ class Pipelines:
             raise Unfit
         return replace(stream, text='eval(tuple(expr_s="{}"))'.format(stream.text.replace('"', "`")), order=[])
 
-    SOURCES = (*[export] * 8, other_export, search, nested_search, sample, facet, facet, drill, literals)
+    SOURCES = (*[export] * 8, other_export, search, nested_search, sample, facet, facet, drill, sql, literals)
     SOURCES += (parallel,) * 3
     DECORATORS = (*[sort, top, having, select, rollup, reduce] * 2, *[join] * 6, *[merge, cartesian_product, fetch] * 2)
     DECORATORS += (concatenate, wrap)

@@ -5,11 +5,14 @@ PIPELINES sets how many are tried and SEED the first one's seed, so `SEED=n PIPE
 
 import json
 import os
+import re
+import struct
 
 import pytest
 
 import parity
 from client import QueryError
+from mock_solr import MockSolr
 from random_pipelines import Pipelines
 
 FIRST_SEED = int(os.environ.get("SEED", "0"))
@@ -32,17 +35,33 @@ def compare(got, stream):
         parity.compare(got, want, {"empty": True, "order": "any"})
 
 
+def claim_a_million_documents(exchange):
+    status, body = exchange.true_answer()
+    small_or_whole_int = rb"[\x40-\x4f]|[\x50-\x5f][\x80-\xff]*[\x00-\x7f]|\x06...."
+    million = struct.pack(">Bi", 6, 10**6)
+    body, found = re.subn(rb"(?s)(?<=numDocs)(%b)" % small_or_whole_int, lambda _: million, body, count=1)
+    assert found
+    exchange.send(status, body)
+
+
 @pytest.fixture(scope="module")
-def without_workers(module_nginx):
-    return module_nginx.gateway("solrstream_collections *;")
+def seemingly_large(module_nginx, solr):
+    """Some rules apply only to large collections. This gateway also has no workers."""
+    with MockSolr(solr) as mock:
+        mock.on("admin/luke", claim_a_million_documents)
+        yield module_nginx.gateway("solrstream_collections *;", seed=mock.address)
+
+
+def test_the_rules_for_large_collections_are_reached(seemingly_large, gateway):
+    join = """hashJoin(export(reviews, q="*:*", fl="book_id", sort="book_id asc"),
+        hashed=export(books, q="id:b001", fl="id", sort="id asc"), on="book_id=id")"""
+    assert len(seemingly_large.stream(join, explain="plan")) > len(gateway.stream(join, explain="plan"))
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_pipeline(gateway, without_workers, seed):
+def test_pipeline(gateway, seemingly_large, seed):
     stream = Pipelines(seed).build(depth=1 + seed % 4)
-    runs = [("rules on", gateway, True), ("rules off", gateway, False)]
-    if "parallel(" in stream.text:
-        runs.append(("no workers", without_workers, True))
+    runs = [("rules on", gateway, True), ("rules off", gateway, False), ("as if large", seemingly_large, True)]
     for label, server, optimize in runs:
         try:
             compare(server.stream(stream.text, optimize=optimize), stream)
