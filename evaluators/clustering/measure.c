@@ -59,14 +59,17 @@ static double cosine_distance(tally t, double own_square)
     return (1e8 - round(1e8 * t.total / (sqrt(own_square) * sqrt(t.other)))) / 1e8;
 }
 
-/* `finish` may use the tally `t`, and `own_square`, the squared length of `point`. */
+/*
+ * Unrolled by 8, the lanes stay in vector registers; by 16, GCC leaves them scalar.
+ * `finish` may use the tally `t`, and `own_square`, the squared length of `point`.
+ */
 #define DEFINE_DISTANCES(name, lanes, add, finish)                                                           \
     static void name(const double *point, const double *others, size_t dimensions, double *distances)        \
     {                                                                                                        \
         double totals[lanes] = {0}, seconds[lanes] = {0}, own_square = 0;                                    \
         for (size_t k = 0; k < dimensions; k++, others += (lanes)) {                                         \
             own_square += point[k] * point[k];                                                               \
-            _Pragma("GCC unroll 16") for (size_t lane = 0; lane < (lanes); lane++)                           \
+            _Pragma("GCC unroll 8") for (size_t lane = 0; lane < (lanes); lane++)                           \
             {                                                                                                \
                 tally t = add((tally){totals[lane], seconds[lane]}, point[k], others[lane]);                 \
                 totals[lane] = t.total;                                                                      \

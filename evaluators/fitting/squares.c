@@ -147,13 +147,14 @@ bool ss_refine_fit(ss_call *call, ss_parametric *curve, ss_numbers x, ss_numbers
     bool converged = false;
     if (!linearize(call, &best))
         return false;
-    double rounding = 1e-14 * sqrt(ss_numbers_dot(call->query, y, y));
+    /* The last step is still taken, and leaves a far smaller error. */
+    double negligible = 1e-7 * sqrt(ss_numbers_dot(call->query, y, y));
     for (int steps = 0; steps < MAX_STEPS && isfinite(misfit_of(&best)); steps++) {
         descent trial = best;
         double change;
         if (!take_step(call, &trial, &change))
             return false;
-        converged = change <= rounding + 1e-7 * misfit_of(&best);
+        converged = change <= negligible;
         if (converged) {
             memcpy(best.parameters, trial.parameters, sizeof trial.parameters);
             break;

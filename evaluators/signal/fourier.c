@@ -10,6 +10,7 @@
 enum {
     SHORT_KERNEL = 256,     /* up to here, summing the products is quicker than transforming */
     FEW_PRODUCTS = 4000000, /* and up to here it is quick enough, and exact where the products are 0 */
+    KERNELS_IN_BLOCK = 8,
     STRETCH = 1024,         /* so many numbers stay in the cache while a kernel passes over them */
 };
 
@@ -53,8 +54,8 @@ static void run_inverse(void *argument)
     transform *job = argument;
     gsl_fft_halfcomplex_wavetable *table = gsl_fft_halfcomplex_wavetable_alloc(job->workspace.n);
     job->done = table;
-    if (table)
-        gsl_fft_halfcomplex_inverse(job->data, 1, job->workspace.n, table, &job->workspace);
+    for (size_t i = 0; table && i < job->signals; i++)
+        gsl_fft_halfcomplex_inverse(job->data + i * job->workspace.n, 1, job->workspace.n, table, &job->workspace);
     gsl_fft_halfcomplex_wavetable_free(table);
 }
 
@@ -76,9 +77,9 @@ bool ss_fourier(ss_call *call, double *data, size_t size, size_t signals)
     return run_transform(call, run_forward, data, size, signals);
 }
 
-bool ss_inverse_fourier(ss_call *call, double *spectrum, size_t size)
+bool ss_inverse_fourier(ss_call *call, double *spectra, size_t size, size_t signals)
 {
-    return run_transform(call, run_inverse, spectrum, size, 1);
+    return run_transform(call, run_inverse, spectra, size, signals);
 }
 
 typedef struct {
@@ -95,8 +96,6 @@ static void add_products(void *argument)
 
 static bool convolve_directly(ss_call *call, ss_numbers signal, ss_numbers kernel, double *out)
 {
-    SS_TICKING (call->query, i, signal.count + kernel.count - 1)
-        out[i] = 0;
     for (size_t i = 0; i < signal.count; i += STRETCH)
         for (size_t k = 0; k < kernel.count; k += STRETCH) {
             products job = {.signal = {signal.items + i, SS_MIN(signal.count - i, (size_t)STRETCH)},
@@ -117,31 +116,42 @@ static bool all_whole(ss_query *query, ss_numbers numbers)
     return true;
 }
 
-static bool convolve_by_spectra(ss_call *call, ss_numbers a, ss_numbers b, double *out)
+static void multiply_spectra(ss_query *query, double *spectrum, const double *by, size_t size)
 {
-    ss_query *query = call->query;
-    size_t count = a.count + b.count - 1;
-    size_t size = ss_fourier_size(count);
-    double *first = ss_padded_copy(query, a, 2 * size);
-    double *second = first + size;
-    SS_TICKING (query, i, b.count)
-        second[i] = b.items[i];
-    if (!ss_fourier(call, first, size, 2))
-        return false;
     SS_TICKING (query, k, size / 2 + 1) {
-        ss_complex x = ss_spectrum_at(first, size, k);
-        ss_complex y = ss_spectrum_at(second, size, k);
-        ss_spectrum_set(first, size, k,
+        ss_complex x = ss_spectrum_at(spectrum, size, k);
+        ss_complex y = ss_spectrum_at(by, size, k);
+        ss_spectrum_set(spectrum, size, k,
                         (ss_complex){x.real * y.real - x.imaginary * y.imaginary,
                                      x.real * y.imaginary + x.imaginary * y.real});
     }
-    if (!ss_inverse_fourier(call, first, size))
+}
+
+/* The signal goes in blocks a few kernels long, which transform within the cache. Their results overlap. */
+static bool convolve_by_spectra(ss_call *call, ss_numbers signal, ss_numbers kernel, double *out)
+{
+    ss_query *query = call->query;
+    size_t count = signal.count + kernel.count - 1;
+    size_t size = ss_fourier_size(SS_MIN(count, KERNELS_IN_BLOCK * kernel.count));
+    size_t step = size - kernel.count + 1;
+    size_t block_count = (signal.count + step - 1) / step;
+    double *spectra = ss_padded_copy(query, kernel, (1 + block_count) * size);
+    double *blocks = spectra + size;
+    for (size_t block = 0; block < block_count; block++)
+        SS_TICKING (query, i, SS_MIN(step, signal.count - block * step))
+            blocks[block * size + i] = signal.items[block * step + i];
+    if (!ss_fourier(call, spectra, size, 1 + block_count))
+        return false;
+    for (size_t block = 0; block < block_count; block++)
+        multiply_spectra(query, blocks + block * size, spectra, size);
+    if (!ss_inverse_fourier(call, blocks, size, block_count))
         return false;
     /* Whole numbers give whole numbers, so rounding takes the transforms' error away. */
-    bool whole = all_whole(query, a) && all_whole(query, b);
-    SS_TICKING (query, i, count)
-        out[i] = whole ? rint(first[i]) + 0.0 : first[i];
-    ss_free(query, first);
+    bool whole = all_whole(query, signal) && all_whole(query, kernel);
+    for (size_t block = 0; block < block_count; block++)
+        SS_TICKING (query, i, SS_MIN(size, count - block * step))
+            out[block * step + i] += whole ? rint(blocks[block * size + i]) : blocks[block * size + i];
+    ss_free(query, spectra);
     return true;
 }
 
@@ -149,6 +159,8 @@ bool ss_convolve(ss_call *call, ss_numbers a, ss_numbers b, double *out)
 {
     if (a.count < b.count)
         return ss_convolve(call, b, a, out);
+    SS_TICKING (call->query, i, a.count + b.count - 1)
+        out[i] = 0;
     /* A transform would spread one NaN or infinity over the whole result. */
     if (b.count <= SHORT_KERNEL || a.count * b.count <= FEW_PRODUCTS ||
         !isfinite(ss_numbers_dot(call->query, a, a) * ss_numbers_dot(call->query, b, b)))

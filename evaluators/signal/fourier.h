@@ -15,7 +15,7 @@ double *ss_padded_copy(ss_query *query, ss_numbers numbers, size_t size);
 
 /* Turns `signals` signals, one after the other and each of `size` numbers, into their spectra. */
 bool ss_fourier(ss_call *call, double *data, size_t size, size_t signals);
-bool ss_inverse_fourier(ss_call *call, double *spectrum, size_t size);
+bool ss_inverse_fourier(ss_call *call, double *spectra, size_t size, size_t signals);
 
 /* `k` is at most size / 2. The first bin and the last are real, and take one number each. */
 static inline ss_complex ss_spectrum_at(const double *spectrum, size_t size, size_t k)

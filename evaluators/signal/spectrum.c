@@ -49,7 +49,7 @@ static bool ifft(ss_call *call, const ss_value *args, ss_value *result)
         ss_spectrum_set(signal, size, k,
                         (ss_complex){(real[k] + real[mirror]) / 2, (imaginary[k] - imaginary[mirror]) / 2});
     }
-    return size == 1 || ss_inverse_fourier(call, signal, size);
+    return size == 1 || ss_inverse_fourier(call, signal, size, 1);
 }
 
 static bool conv(ss_call *call, const ss_value *args, ss_value *result)
