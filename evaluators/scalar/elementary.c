@@ -307,5 +307,4 @@ static const ss_function functions[] = {
      .row = convert},
 };
 
-const ss_family ss_elementary_family =
-    SS_FAMILY("Functions of numbers", functions);
+const ss_family ss_elementary_family = SS_FAMILY("Functions of numbers", functions);
