@@ -34,6 +34,10 @@ struct ss_task {
 /* makecontext() passes only ints, so the task that is being entered stands here. */
 static _Thread_local ss_task *entering;
 
+/* Mapping a stack and faulting it in costs a small query a tenth of its time. */
+static ss_task *spares[4];
+static size_t spare_count;
+
 int64_t ss_clock_ns(void)
 {
     struct timespec now;
@@ -46,8 +50,16 @@ static char *stack_of(const ss_task *task)
     return task->mapping + GUARD_SIZE;
 }
 
+static void free_task(ss_task *task)
+{
+    munmap(task->mapping, GUARD_SIZE + STACK_SIZE);
+    free(task);
+}
+
 ss_task *ss_task_create(void)
 {
+    if (spare_count)
+        return spares[--spare_count];
     ss_task *task = calloc(1, sizeof *task);
     if (!task)
         return NULL;
@@ -59,7 +71,7 @@ ss_task *ss_task_create(void)
         return NULL;
     }
     if (mprotect(stack_of(task), STACK_SIZE, PROT_READ | PROT_WRITE) != 0) {
-        ss_task_destroy(task);
+        free_task(task);
         return NULL;
     }
     return task;
@@ -68,8 +80,11 @@ ss_task *ss_task_create(void)
 void ss_task_destroy(ss_task *task)
 {
     ASAN_UNPOISON_MEMORY_REGION(stack_of(task), STACK_SIZE);
-    munmap(task->mapping, GUARD_SIZE + STACK_SIZE);
-    free(task);
+    *task = (ss_task){.mapping = task->mapping, .state = SS_TASK_FINISHED};
+    if (spare_count < SS_COUNT(spares))
+        spares[spare_count++] = task;
+    else
+        free_task(task);
 }
 
 static void leave(ss_task *task, ss_task_state state)
