@@ -1,6 +1,7 @@
 /* A session: takes a request through a front end, the planner and the operators to its answer. */
 #include "engine/engine.h"
 
+#include "engine/avatica/avatica.h"
 #include "engine/core/services.h"
 #include "engine/exec/operator.h"
 #include "engine/exec/response.h"
@@ -81,6 +82,26 @@ static const ss_format *choose_format(ss_query *query, ss_str handler_name)
     return wt ? ss_find_format(query, *wt) : &ss_json_format;
 }
 
+static bool is_avatica(const ss_session *session)
+{
+    return ss_str_is(session->request.handler, "avatica");
+}
+
+static bool read_form(ss_query *query, const ss_request *request)
+{
+    if (request->body.len && !request->body_is_form)
+        return ss_refuse(
+            query, SS_UNSUPPORTED_TYPE, SS_NOWHERE,
+            "the request body must be a form, with Content-Type application/x-www-form-urlencoded");
+    return ss_params_decode(&query->arena, &query->params, request->body);
+}
+
+static bool check_path(ss_query *query, const ss_request *request)
+{
+    return !request->collection.len || request->collection_is_optional ||
+           ss_check_collection(query, request->collection, SS_NOWHERE);
+}
+
 static bool read_request(ss_session *session)
 {
     ss_query *query = &session->query;
@@ -89,7 +110,7 @@ static bool read_request(ss_session *session)
     if (request->refusal_status)
         return ss_refuse(query, request->refusal_status, SS_NOWHERE, "%.*s", SS_FMT(request->refusal));
     if (!ss_params_decode(&query->arena, &query->params, request->arguments) ||
-        !ss_params_decode(&query->arena, &query->params, request->form))
+        (!is_avatica(session) && !read_form(query, request)))
         return false;
     const ss_format *format = choose_format(query, request->handler);
     if (!format)
@@ -150,8 +171,7 @@ static void answer(void *argument)
     ss_query *query = &session->query;
     const ss_request *request = &session->request;
     const handler *chosen = read_request(session) ? find_handler(query, request->handler) : NULL;
-    if (!chosen || (request->collection.len && !request->collection_is_optional &&
-                    !ss_check_collection(query, request->collection, SS_NOWHERE)))
+    if (!chosen || !check_path(query, request))
         return;
     const ss_str *action = ss_params_get(&query->params, "action");
     if (action && ss_str_is(request->handler, "stream"))
@@ -160,10 +180,22 @@ static void answer(void *argument)
         ss_response_write(&session->response, plan_request(session, chosen));
 }
 
+static void answer_avatica(void *argument)
+{
+    ss_session *session = argument;
+    if (read_request(session) && check_path(&session->query, &session->request))
+        ss_avatica_answer(&session->query, session->request.body, &session->response.writer.out);
+}
+
 static void end_answer(void *argument)
 {
     ss_session *session = argument;
     ss_fetch_close_all(&session->query);
+    if (is_avatica(session)) {
+        ss_avatica_end(&session->query, &session->response.writer.out);
+        session->response.format = &ss_json_format;
+        session->response.is_document = true;
+    }
     ss_response_end(&session->response);
 }
 
@@ -192,7 +224,7 @@ ss_session *ss_session_create(ss_catalog *catalog, const ss_library *library, co
     session->request = *request;
     session->response =
         (ss_response){.query = query, .format = &ss_json_format, .writer = {.out = {.query = query}}};
-    ss_task_start(query->task, answer, session);
+    ss_task_start(query->task, is_avatica(session) ? answer_avatica : answer, session);
     return session;
 }
 

@@ -31,7 +31,8 @@ typedef struct {
     bool collection_is_optional;
     bool is_post;
     ss_str arguments; /* the query string, still encoded */
-    ss_str form;      /* the body of a form POST, still encoded */
+    ss_str body;
+    bool body_is_form; /* by its Content-Type */
     /* If not 0, the host has already refused the request: the answer is this status and this message. */
     unsigned refusal_status;
     ss_str refusal;

@@ -155,17 +155,14 @@ static ngx_int_t start_query(ngx_http_request_t *r)
     if (length == 0) {
         return ngx_http_solrstream_drive(r, &request);
     }
-    if (!is_form(r)) {
-        return refuse(r, NGX_HTTP_UNSUPPORTED_MEDIA_TYPE,
-                      "the request body must be a form, with Content-Type application/x-www-form-urlencoded");
-    }
     if (length > (off_t)slcf->max_memory) {
         return refuse(r, NGX_HTTP_REQUEST_ENTITY_TOO_LARGE,
                       "the request body is larger than solrstream_max_memory");
     }
 
-    request.form = (ss_str){join_body(r, (size_t)length), (size_t)length};
-    return request.form.data ? ngx_http_solrstream_drive(r, &request) : NGX_ERROR;
+    request.body_is_form = is_form(r);
+    request.body = (ss_str){join_body(r, (size_t)length), (size_t)length};
+    return request.body.data ? ngx_http_solrstream_drive(r, &request) : NGX_ERROR;
 }
 
 static void body_handler(ngx_http_request_t *r)

@@ -29,6 +29,7 @@ typedef enum {
     SS_FORBIDDEN = 403,
     SS_NOT_FOUND = 404,
     SS_TOO_LARGE = 413,
+    SS_UNSUPPORTED_TYPE = 415,
 } ss_status;
 
 typedef struct {

@@ -19,6 +19,7 @@ MAY_INCLUDE = {
     "engine/format/": ["engine/format/", *CORE],
     "engine/expr/": ["engine/expr/", *PLAN],
     "engine/sql/": ["engine/sql/", *PLAN],
+    "engine/avatica/": ["engine/avatica/", "engine/sql/sql.h", "engine/format/", *PLAN],
     "engine/exec/": ["engine/exec/", "engine/format/", *PLAN],
     "engine/": ["engine/"],
     "evaluators/": ["evaluators/", *CORE],
