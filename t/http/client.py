@@ -1,7 +1,9 @@
 """A small client for /stream and /sql, which works the same against the gateway and against Solr."""
 
+import contextlib
 import http.client
 import json
+import socket
 import urllib.parse
 from dataclasses import dataclass
 
@@ -95,3 +97,20 @@ class Client:
     def error(self, expr=None, collection="books", **params):
         """The message that an expression, or `stmt=...`, must fail with."""
         return self.query(expr, collection, **params).error()
+
+
+@contextlib.contextmanager
+def asking(server, expression, **params):
+    """A connection on which the query has been sent. Its small buffer makes a client that does not read felt."""
+    connection = http.client.HTTPConnection(server.address)
+    with socket.socket() as connection.sock:
+        connection.sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 65536)
+        connection.sock.settimeout(60)
+        connection.sock.connect(("127.0.0.1", server.port))
+        connection.request("GET", "/solr/stream?" + _form({"expr": expression} | params))
+        yield connection
+
+
+def read_answer(connection):
+    reply = connection.getresponse()
+    return Response(reply.status, reply.headers, reply.read())
