@@ -79,7 +79,7 @@ static const ss_format *choose_format(ss_query *query, ss_str handler_name)
                  *explain = ss_params_get(&query->params, "explain");
     if (ss_str_is(handler_name, "graph") && !(explain && ss_str_among(*explain, "plan analyze")))
         return &ss_graphml_format;
-    return wt ? ss_find_format(query, *wt) : &ss_json_format;
+    return wt && !ss_str_is(handler_name, "avatica") ? ss_find_format(query, *wt) : &ss_json_format;
 }
 
 static bool is_avatica(const ss_session *session)
@@ -193,7 +193,6 @@ static void end_answer(void *argument)
     ss_fetch_close_all(&session->query);
     if (is_avatica(session)) {
         ss_avatica_end(&session->query, &session->response.writer.out);
-        session->response.format = &ss_json_format;
         session->response.is_document = true;
     }
     ss_response_end(&session->response);

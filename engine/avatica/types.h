@@ -3,7 +3,6 @@
 
 #include "engine/sql/sql.h"
 
-#define SS_SQL_SCHEMA "solr"
 enum { SS_JDBC_ARRAY = 2003 };
 
 typedef struct {

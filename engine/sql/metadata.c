@@ -121,7 +121,7 @@ static bool is_wanted(lister *l)
 /* `system` is NULL for a collection. */
 static bool add_table(lister *l, ss_str name, const system_table *system)
 {
-    l->naming[TABLE_NAME - 1] = text(system ? "metadata" : "solr");
+    l->naming[TABLE_NAME - 1] = text(system ? "metadata" : SS_SQL_SCHEMA);
     l->naming[TABLE_NAME] = ss_string(name);
     if (!l->relation->lists_columns) {
         add_row(l, &(ss_entry){SS_STR("tableType"), text(system ? "SYSTEM TABLE" : "TABLE")}, 1);

@@ -9,6 +9,9 @@
 
 #include "engine/plan/plan.h"
 
+/* The schema that collections are said to be in. */
+#define SS_SQL_SCHEMA "solr"
+
 typedef enum {
     SS_SQL_UNKNOWN, /* of NULL, and of a parameter that nothing tells more about */
     SS_SQL_BOOLEAN,

@@ -29,6 +29,25 @@ class Distribution:
         raise SetupError(f"{self.folder} is not an unpacked Solr: it should hold bin/solr and server/")
 
     @property
+    def java(self) -> str:
+        home = self.java_home or os.environ.get("JAVA_HOME")
+        return f"{home}/bin/java" if home else "java"
+
+    @property
+    def classpath(self) -> str:
+        """SolrJ with its JDBC driver, Avatica's driver, and ZooKeeper."""
+        folders = ["server/solr-webapp/webapp/WEB-INF/lib", "server/lib/ext", "server/lib", "modules/sql/lib"]
+        return ":".join(f"{self.folder}/{folder}/*" for folder in folders)
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """For bin/solr. The user's own settings and solr.in.sh may point at a Solr that matters."""
+        kept = {name: value for name, value in os.environ.items() if not name.startswith(("SOLR_", "ZK_"))}
+        if self.java_home:
+            kept["JAVA_HOME"] = str(self.java_home)
+        return kept | {"SOLR_INCLUDE": "/dev/null"}
+
+    @property
     def major(self) -> int:
         return int(self.version.partition(".")[0])
 

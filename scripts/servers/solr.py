@@ -83,12 +83,7 @@ class Solr(Process):
         return [] if self._user_managed else ["-c"]
 
     def _environment(self) -> dict[str, str]:
-        # The user's own settings and solr.in.sh may point at a Solr that matters.
-        kept = {name: value for name, value in os.environ.items() if not name.startswith(("SOLR_", "ZK_"))}
-        if self.distribution.java_home:
-            kept["JAVA_HOME"] = str(self.distribution.java_home)
-        return kept | {
-            "SOLR_INCLUDE": "/dev/null",
+        return self.distribution.environment | {
             "SOLR_HOME": str(self.home),
             "SOLR_LOGS_DIR": str(self.folder / "logs"),
             "SOLR_PID_DIR": str(self.folder),

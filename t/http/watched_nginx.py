@@ -43,11 +43,11 @@ class WatchedNginx(Client):
         return Client(f"http://127.0.0.1:{self.ports[port_name]}/solr")
 
     def worker_pids(self):
+        self.process.wait_until(self.process.worker_pids, seconds=30, interval=0.01)
         return self.process.worker_pids()
 
     def reload(self):
         """Returns once only new workers accept connections."""
-        self.process.wait_until(self.worker_pids, seconds=30, interval=0.01)
         old = set(self.worker_pids())
         self.process.send(signal.SIGHUP)
         self.process.wait_until(lambda: old.isdisjoint(self.worker_pids()), seconds=30, interval=0.01)
