@@ -1,6 +1,5 @@
 /* The families of functions, in the order in which the reference lists them. */
 #include "engine/core/function.h"
-#include "engine/engine.h"
 
 /* Evaluators of streaming expressions. Each line names an ss_family that another file defines. */
 // clang-format off
