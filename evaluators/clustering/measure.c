@@ -69,7 +69,7 @@ static double cosine_distance(tally t, double own_square)
         double totals[lanes] = {0}, seconds[lanes] = {0}, own_square = 0;                                    \
         for (size_t k = 0; k < dimensions; k++, others += (lanes)) {                                         \
             own_square += point[k] * point[k];                                                               \
-            _Pragma("GCC unroll 8") for (size_t lane = 0; lane < (lanes); lane++)                           \
+            _Pragma("GCC unroll 8") for (size_t lane = 0; lane < (lanes); lane++)                            \
             {                                                                                                \
                 tally t = add((tally){totals[lane], seconds[lane]}, point[k], others[lane]);                 \
                 totals[lane] = t.total;                                                                      \

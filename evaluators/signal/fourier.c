@@ -11,7 +11,7 @@ enum {
     SHORT_KERNEL = 256,     /* up to here, summing the products is quicker than transforming */
     FEW_PRODUCTS = 4000000, /* and up to here it is quick enough, and exact where the products are 0 */
     KERNELS_IN_BLOCK = 8,
-    STRETCH = 1024,         /* so many numbers stay in the cache while a kernel passes over them */
+    STRETCH = 1024, /* so many numbers stay in the cache while a kernel passes over them */
 };
 
 size_t ss_fourier_size(size_t count)
@@ -55,7 +55,8 @@ static void run_inverse(void *argument)
     gsl_fft_halfcomplex_wavetable *table = gsl_fft_halfcomplex_wavetable_alloc(job->workspace.n);
     job->done = table;
     for (size_t i = 0; table && i < job->signals; i++)
-        gsl_fft_halfcomplex_inverse(job->data + i * job->workspace.n, 1, job->workspace.n, table, &job->workspace);
+        gsl_fft_halfcomplex_inverse(job->data + i * job->workspace.n, 1, job->workspace.n, table,
+                                    &job->workspace);
     gsl_fft_halfcomplex_wavetable_free(table);
 }
 
