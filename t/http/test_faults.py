@@ -17,9 +17,9 @@ IDS = 'export(reviews, q="*:*", fl="id", sort="id asc")'
 REVIEWS = 'export(reviews, q="*:*", fl="id,book_id,reader,stars", sort="id asc")'
 BY_SELECT = {
     "search": 'search(books, q="*:*", fl="id,pages", sort="id asc", rows=400)',
-    "facet": 'facet(books, q="*:*", buckets="author", bucketSorts="count(*) desc", bucketSizeLimit=50, count(*))',
     "cursor": 'export(items, q="*:*", fl="id,name", sort="id asc")',
 }
+FACET = 'facet(books, q="*:*", buckets="author", bucketSorts="count(*) desc", bucketSizeLimit=50, count(*))'
 LAST_CHUNK = b"0\r\n\r\n"
 
 BEFORE_THE_BODY = {
@@ -41,6 +41,7 @@ IN_THE_BODY = {
     "corrupt": mock_solr.corrupt,
 }
 FAULTS = BEFORE_THE_BODY | IN_THE_BODY
+SELECT_FAULTS = [cut(0.5, then=LAST_CHUNK), answer(500), mock_solr.partial_results]
 
 
 def assert_shows_no_internals(message, mock):
@@ -71,12 +72,23 @@ def test_an_export_that_fails_after_the_answer_has_begun(nginx, mock, fault):
     assert_shows_no_internals(reply.error(), mock)
 
 
-@pytest.mark.parametrize("fault", [cut(0.5, then=LAST_CHUNK), answer(500), mock_solr.partial_results])
+@pytest.mark.parametrize("fault", SELECT_FAULTS)
 @pytest.mark.parametrize("source", BY_SELECT)
 def test_a_failed_select_is_an_error(nginx, mock, source, fault):
     mock.on("shard1.*/select", fault)
     assert_shows_no_internals(nginx.gateway(ANY, seed=mock.address).error(BY_SELECT[source]), mock)
     assert mock.requests("shard1.*/select")
+
+
+@pytest.mark.parametrize("fault", SELECT_FAULTS)
+def test_a_failed_facet_is_computed_from_exports_or_is_an_error(nginx, mock, gateway, fault):
+    server = nginx.gateway(ANY, seed=mock.address)
+    mock.on("shard1.*/select", fault)
+    assert server.stream(FACET) == gateway.stream(FACET)
+    assert mock.requests("shard1.*/select")
+
+    mock.on("shard1.*/export", answer(500))
+    assert_shows_no_internals(server.error(FACET), mock)
 
 
 @pytest.mark.parametrize("fault", ["hang up", "500", "HTML", "cut, with a last chunk"])

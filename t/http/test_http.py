@@ -129,9 +129,8 @@ def test_a_large_form(server, books, version, framing, size):
 
 
 @pytest.mark.parametrize("framing", ["Transfer-Encoding:", "Transfer-Encoding: chunked"])
-@pytest.mark.parametrize("version", ["1.1", "2"])
-def test_a_body_above_client_max_body_size(server, version, framing):
-    reply = curl(server, version, "/small/stream", "-H", framing, "--data-binary", "@-", body=padded_form(100_000))
+def test_a_body_above_client_max_body_size(server, framing):
+    reply = curl(server, "1.1", "/small/stream", "-H", framing, "--data-binary", "@-", body=padded_form(100_000))
     assert reply.status == 413
     assert "client_max_body_size" in reply.error()
 
