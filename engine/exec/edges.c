@@ -3,6 +3,8 @@
 #include "engine/solr/query/literal.h"
 #include "engine/solr/terms.h"
 
+enum { ORIGINS_WORTH_A_FACET = 2000 };
+
 ss_value ss_node_name(ss_arena *arena, const ss_value *value)
 {
     return ss_string(value->type == SS_STRING ? ss_as_str(value) : ss_value_text(arena, value));
@@ -51,6 +53,14 @@ static const ss_plan *one_value_a_row(ss_query *query, const ss_plan *plan, cons
                                        : plan;
 }
 
+/* The planner may leave this to the shards. */
+static const ss_plan *distinct_targets(const ss_edge_reader *reader, const ss_plan *edges)
+{
+    ss_aggregation by_target = {.dialect = SS_DIALECT_SQL};
+    ss_push(&reader->query->arena, &by_target.keys, reader->to);
+    return ss_plan_aggregate(reader->query, edges, &by_target);
+}
+
 static void plan_edges(ss_edge_reader *reader, const ss_source *source, const ss_value *origins, size_t count)
 {
     ss_query *query = reader->query;
@@ -69,8 +79,11 @@ static void plan_edges(ss_edge_reader *reader, const ss_source *source, const ss
     if (!reader->targets_only)
         ss_push(&query->arena, &scan.columns, from);
     const ss_plan *plan = one_value_a_row(query, ss_plan_scan(query, &scan), &to);
-    ss_push(&reader->chunk_arena, &reader->pending,
-            reader->targets_only ? plan : one_value_a_row(query, plan, &from));
+    if (!reader->targets_only)
+        plan = one_value_a_row(query, plan, &from);
+    else if (count >= ORIGINS_WORTH_A_FACET)
+        plan = distinct_targets(reader, plan);
+    ss_push(&reader->chunk_arena, &reader->pending, plan);
 }
 
 /* Each shard is asked for the origins that are rare enough on it. */

@@ -168,6 +168,13 @@ def test_a_node_is_data(public, value):
     assert public.stream(f'nodes(books, tuple(n="{value}"), walk="n->id", gather="author")') == []
 
 
+def test_sql_checks_its_searches(public):
+    for condition in ["_query_ = '({!frange l=1}pages)'", "_query_ = '(_val_:pages)'", "genre = '(/cr.*/)'"]:
+        assert "solr_syntax" in public.error(stmt=f"SELECT id FROM books WHERE {condition}")
+    assert "cannot name the field" in public.error(stmt="SELECT id FROM books WHERE genre = '(crime id:b001)'")
+    assert "expected" in public.error(stmt="SELECT id FROM books WHERE genre = '(crime)) OR (*:*)'")
+
+
 @pytest.mark.parametrize(
     ("params", "message"),
     [
@@ -178,8 +185,9 @@ def test_a_node_is_data(public, value):
             "more than 16 MB",
         ),
         ('q="{!edismax qf=blurb bq=$q}river"', "nested more than 4"),
+        ('fq="id:a", ' * 2048 + "rows=1", "at most 2048"),
     ],
-    ids=["parentheses", "macros", "expansion", "references"],
+    ids=["parentheses", "macros", "expansion", "references", "parameters"],
 )
 def test_a_short_text_cannot_grow_without_bound(public, params, message):
     assert message in public.error(search(params))

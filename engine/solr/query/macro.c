@@ -1,7 +1,10 @@
 /* The shards are told to leave ${name} alone, so that nothing changes a query after it has been checked. */
 #include "engine/solr/query/guard.h"
 
-enum { MAX_EXPANSION = 16 * 1024 * 1024 };
+enum {
+    MAX_EXPANSION = 16 * 1024 * 1024,
+    MAX_PARAMS = 2048, /* each macro, reference and query looks through all of them */
+};
 
 typedef enum { UNTOUCHED, EXPANDING, EXPANDED } progress;
 
@@ -92,6 +95,9 @@ static bool expand_param(expansion *e, size_t index)
 
 bool ss_expand_macros(ss_query *query, ss_source_params *params)
 {
+    if (params->count > MAX_PARAMS)
+        return ss_fail_at(query, params->items[MAX_PARAMS].value.at,
+                          "a source may have at most %d named parameters", MAX_PARAMS);
     expansion e = {query, params, .progress = ss_new_array(&query->arena, progress, params->count)};
     for (size_t i = 0; i < params->count; i++)
         if (!expand_param(&e, i))
