@@ -1,5 +1,6 @@
 #include "evaluators/decimal.h"
 
+#include <float.h>
 #include <gmp.h>
 #include <stdlib.h>
 
@@ -30,6 +31,14 @@ static double read_scientific(char *text, size_t len, int64_t exponent)
 
 double ss_long_decimal_to_double(ss_decimal decimal)
 {
+    /* A wider quotient decides, unless it is so near the middle of two doubles that its own rounding matters.
+     */
+    if (decimal.exponent <= 0 && decimal.exponent > -SS_DOUBLE_POWERS) {
+        long double quotient = (long double)decimal.digits / ss_double_powers[-decimal.exponent];
+        long double doubt = quotient * (2 * LDBL_EPSILON);
+        if ((double)(quotient - doubt) == (double)(quotient + doubt))
+            return (double)quotient;
+    }
     char text[2 * SS_NUMBER_TEXT + 2];
     return read_scientific(text, ss_format_int(text, decimal.digits), decimal.exponent);
 }

@@ -175,7 +175,7 @@ static void free_aliases(void *aliases)
 static bool draw_from_table(ss_call *call, const ss_distribution *d, double *items, size_t count)
 {
     ss_query *query = call->query;
-    if (!d->kind->discrete || d->points.count || count < LEAST_TABLE_DRAWS)
+    if (!d->kind->discrete || d->points.count)
         return false;
     double first = ss_distribution_quantile(d, NEVER_DRAWN);
     double size = ss_distribution_quantile(d, 1 - NEVER_DRAWN) - first + 1;
@@ -197,7 +197,7 @@ static bool sample(ss_call *call, const ss_value *args, ss_value *result)
 {
     ss_query *query = call->query;
     size_t count = 1;
-    if (!ss_arg_count(call, args, 1, SS_EXACT_LIMIT, &count))
+    if (call->arg_count == 2 && !ss_arg_count(call, args, 1, SS_EXACT_LIMIT, &count))
         return false;
     const multivariate_normal *normal = object_of(&args[0], &multivariate_class);
     if (normal)
@@ -207,13 +207,16 @@ static bool sample(ss_call *call, const ss_value *args, ss_value *result)
     if (!chain && !d)
         return ss_call_expected(call, 0, "a distribution or a Markov chain", &args[0]);
     gsl_rng generator = ss_draw_generator(query);
-    double *items = (chain || d->kind->discrete ? ss_result_whole_vector : ss_result_vector)(call, count, result);
-    if (d && draw_from_table(call, d, items, count))
+    bool whole = chain || d->kind->discrete;
+    bool many = call->arg_count == 2;
+    double one = 0;
+    double *items = !many ? &one : (whole ? ss_result_whole_vector : ss_result_vector)(call, count, result);
+    if (d && count >= LEAST_TABLE_DRAWS && draw_from_table(call, d, items, count))
         return true;
     for (size_t i = 0; i < count; i++, ss_tick(query, 2))
         items[i] = chain ? next_state(query, chain) : d->kind->draw(d, &generator);
-    if (call->arg_count == 1)
-        *result = ss_item(result, 0);
+    if (!many)
+        *result = whole ? ss_int((int64_t)one) : ss_double(one);
     return true;
 }
 
