@@ -9,17 +9,20 @@
 
 enum { ON_WORKERS, HERE };
 
+/* Workers that end sooner than this after their first rows need no further check. */
+enum { RECHECK_AFTER_NS = 100 * 1000 * 1000 };
+
 typedef struct {
     ss_op base;
-    bool has_answered;
+    int64_t checked_ns; /* 0 until the workers have answered */
 } workers_op;
 
 static bool check_shards(ss_op *op)
 {
     ss_arena scratch = {.query = op->query};
-    const ss_topology *topology = ss_ask_topology(&scratch);
     SS_EACH (read, op->plan->worker_job->reads) {
         ss_str name = (*read)->source->shards.items[0]->collection;
+        const ss_topology *topology = ss_failed(op->query) ? NULL : ss_ask_topology(&scratch, name);
         const ss_collection *collection = topology ? ss_find_collection(topology, name) : NULL;
         if (!collection)
             ss_fail(op->query, "%.*s is no longer there", SS_FMT(name));
@@ -71,9 +74,10 @@ static const ss_batch *workers_next(ss_op *op)
         return ss_op_next(op->inputs[HERE]);
     const ss_batch *batch = ss_op_next(op->inputs[ON_WORKERS]);
     /* By their first rows the workers have chosen their shards, and the reader may never ask for the last. */
-    if ((!batch || !self->has_answered) && !ss_failed(op->query))
+    if (!self->checked_ns || (!batch && ss_clock_ns() - self->checked_ns > RECHECK_AFTER_NS)) {
+        self->checked_ns = ss_clock_ns();
         check_shards(op);
-    self->has_answered = true;
+    }
     return batch;
 }
 

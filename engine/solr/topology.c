@@ -128,12 +128,14 @@ static const ss_topology *read_topology(ss_arena *arena, ss_fetch *fetch, const 
     return topology;
 }
 
-const ss_topology *ss_ask_topology(ss_arena *arena)
+const ss_topology *ss_ask_topology(ss_arena *arena, ss_str collection)
 {
     ss_arena scratch = {.query = arena->query};
     ss_params params = {0};
     ss_params_add(&scratch, &params, "action", SS_STR("CLUSTERSTATUS"));
     ss_params_add(&scratch, &params, "prs", SS_STR("true"));
+    if (collection.len)
+        ss_params_add(&scratch, &params, "collection", collection);
     ss_fetch *fetch = ss_fetch_open(arena->query, NULL, "admin/collections", &params);
     ss_value answer = ss_answer_read_whole(&scratch, fetch);
     const ss_topology *topology = read_topology(arena, fetch, &answer);
@@ -145,7 +147,7 @@ const ss_topology *ss_ask_topology(ss_arena *arena)
 static const void *load_topology(ss_arena *arena, const void *unused)
 {
     (void)unused;
-    return ss_ask_topology(arena);
+    return ss_ask_topology(arena, SS_STR(""));
 }
 
 const ss_topology *ss_get_topology(ss_query *query, bool current)

@@ -18,8 +18,8 @@ typedef struct {
 /* With `current`, as it was no earlier than when the query began. NULL on failure. */
 const ss_topology *ss_get_topology(ss_query *query, bool current);
 
-/* As it is now, in `arena`. NULL on failure. */
-const ss_topology *ss_ask_topology(ss_arena *arena);
+/* As it is now, in `arena`; of one collection, unless the name is empty. NULL on failure. */
+const ss_topology *ss_ask_topology(ss_arena *arena, ss_str collection);
 
 /* Fails if one of its shards has no replica to read. */
 bool ss_check_readable(ss_query *query, const ss_collection *collection);

@@ -72,6 +72,15 @@ def test_workers_run_what_they_get_right(nginx, mock, gateway, name):
     assert ids == (["0", "1", "2"] if name in ON_WORKERS else [])
 
 
+def test_map_reduce_groups_on_workers(nginx, mock, gateway):
+    statement = (
+        "SELECT reader, COUNT(*) AS n, SUM(liked) AS l, AVG(stars) AS a FROM reviews GROUP BY reader ORDER BY reader"
+    )
+    server = nginx.gateway(ALLOWED, seed=mock.address)
+    assert_same(server.sql(statement, "reviews", aggregationMode="map_reduce", numWorkers=2), gateway.sql(statement))
+    assert len(mock.requests("/stream")) == 2
+
+
 def test_workers_need_permission(nginx, mock, gateway):
     server = nginx.gateway("solrstream_collections reviews;", seed=mock.address)
     assert_same(server.stream(parallel(BY_READER, "reader asc"), "reviews"), gateway.stream(BY_READER))
