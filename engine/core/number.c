@@ -43,8 +43,12 @@ ss_decimal ss_decimal_of(double number)
     return parse_scientific(text, ss_shortest_double(text, number));
 }
 
+/* As above: a decimal of at most 6 digits is the only one that short to read back as its float. */
 double ss_widen_float(float number)
 {
+    double scale = fabsf(number) < 1e2F ? 1e4 : 1e2, rounded = rint(number * scale) / scale;
+    if (fabsf(number) < 1e4F && (float)rounded == number)
+        return rounded;
     char text[SS_NUMBER_TEXT];
     double wide = number;
     ss_chars_to_double(text, ss_shortest_float(text, number), &wide);
