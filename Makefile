@@ -45,7 +45,9 @@ endif
 .DELETE_ON_ERROR:
 .SECONDARY:
 MAKEFLAGS += --no-print-directory --no-builtin-rules
-.PHONY: all engine unit http pipelines reference demo demo-stop test bench bench-engine bench-math bench-operators bench-scalars bench-responsiveness lint tidy clean FORCE
+BESIDE_SOLR := bench bench-shapes bench-clients bench-math bench-operators bench-scalars
+ALONE := bench-responsiveness bench-scale
+.PHONY: all engine unit http pipelines reference demo demo-stop test bench-engine lint tidy clean FORCE $(BESIDE_SOLR) $(ALONE)
 
 all: $(MODULE)
 engine: $(ARCHIVE)
@@ -131,15 +133,20 @@ test:
 	$(MAKE) -j$(JOBS) --output-sync SANITIZE=1 all unit
 	$(MAKE) SANITIZE=1 http
 
-bench bench-math bench-operators bench-scalars:
-	scripts/install-packages build run
-	$(MAKE) -j$(JOBS) all
-	scripts/benchmark $(patsubst bench-%,%,$(filter bench-%,$@)) $(if $(ONLY),--only $(ONLY)) $(ARGS)
+bench: SCRIPT = workloads.py t/acceptance/workloads.toml
+bench-shapes: SCRIPT = workloads.py t/bench/shapes.toml
+bench-math: SCRIPT = beside_solr.py
+bench-clients bench-operators bench-scalars bench-responsiveness bench-scale: SCRIPT = $(@:bench-%=%).py
 
-bench-responsiveness:
+$(BESIDE_SOLR):
+	scripts/install-packages build run bench
+	$(MAKE) -j$(JOBS) all
+	scripts/benchmark t/bench/$(SCRIPT) $(if $(ONLY),--only $(ONLY)) $(ARGS)
+
+$(ALONE):
 	scripts/install-packages build run
 	$(MAKE) -j$(JOBS) all
-	PYTHONPATH=scripts /usr/bin/python3 t/bench/responsiveness.py
+	PYTHONPATH=scripts:t/acceptance $(PYTHON) t/bench/$(SCRIPT) $(ARGS)
 
 lint:
 	scripts/install-packages build lint

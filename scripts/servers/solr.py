@@ -16,12 +16,13 @@ from servers import distribution
 from servers.process import ROOT, Process, announce, require_free, run
 
 ZOOKEEPER_OFFSET = 1000  # of the embedded ZooKeeper's port from Solr's; Solr fixes it
+BENCH_ROWS = 2_000_000
 
 
-def load_collections(url: str, which: str) -> None:
+def load_collections(url: str, which: str, rows: int = BENCH_ROWS) -> None:
     """Creates those of the `small` or `bench` collections that are missing."""
     announce(f"Loading the {which} collections")
-    run(sys.executable, "-u", ROOT / "t/acceptance/load.py", which, "--solr", url)
+    run(sys.executable, "-u", ROOT / "t/acceptance/load.py", which, "--solr", url, "--rows", str(rows))
 
 
 class Solr(Process):
@@ -57,14 +58,15 @@ class Solr(Process):
         self.spawn(command, self._environment())
         self.wait_until(self._is_ready, seconds=300, interval=0.5)
 
-    def start_with(self, which: str, port_advice: str = "run again") -> None:
+    def start_with(self, sets: list[str], port_advice: str = "run again", rows: int = BENCH_ROWS) -> None:
         """Leaves it running with the `small` or `bench` collections, keeping what an earlier run finished."""
-        loaded = self.home / f"loaded-{which}"
+        loaded = self.home / f"loaded-{'-'.join(sets)}"
         if not loaded.exists():
             self.stop()
             shutil.rmtree(self.home, ignore_errors=True)  # a load that was cut short would pass for whole
             self.start(port_advice)
-            load_collections(self.url, which)
+            for which in sets:
+                load_collections(self.url, which, rows)
             loaded.touch()
         elif not (self.pid and self._is_ready()):
             self.stop()
@@ -119,15 +121,20 @@ class Solr(Process):
 
 
 @contextlib.contextmanager
-def bench_solr() -> Iterator[str]:
-    """The URL of a Solr with the bench collections: SOLR_URL, or else one that keeps its data between runs."""
-    if url := os.environ.get("SOLR_URL"):
-        load_collections(url, "bench")
-        yield url
-        return
-    solr = Solr(ROOT / "build/run/bench/solr", int(os.environ.get("BENCH_SOLR_PORT", "16983")), heap="4g")
+def own_bench_solr(rows: int = BENCH_ROWS) -> Iterator[str]:
+    """The URL of a Solr with the small and the bench collections, which keeps its data between runs."""
+    solr = Solr(ROOT / f"build/run/bench/solr-{rows}", int(os.environ.get("BENCH_SOLR_PORT", "16983")), heap="4g")
     try:
-        solr.start_with("bench", "choose another with `make bench BENCH_SOLR_PORT=...`")
+        solr.start_with(["small", "bench"], "choose another with `make bench BENCH_SOLR_PORT=...`", rows)
         yield solr.url
     finally:
         solr.stop()
+
+
+def bench_solr() -> contextlib.AbstractContextManager[str]:
+    """The same, unless SOLR_URL names one."""
+    if not (url := os.environ.get("SOLR_URL")):
+        return own_bench_solr()
+    for which in ("small", "bench"):
+        load_collections(url, which)
+    return contextlib.nullcontext(url)
