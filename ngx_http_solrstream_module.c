@@ -221,6 +221,12 @@ static ngx_command_t commands[] = {
      .conf = NGX_HTTP_LOC_CONF_OFFSET,
      .offset = offsetof(ngx_http_solrstream_loc_conf_t, max_spill)},
 
+    {.name = ngx_string("solrstream_max_buckets"),
+     .type = ANY_LEVEL | NGX_CONF_TAKE1,
+     .set = ngx_conf_set_num_slot,
+     .conf = NGX_HTTP_LOC_CONF_OFFSET,
+     .offset = offsetof(ngx_http_solrstream_loc_conf_t, max_buckets)},
+
     {.name = ngx_string("solrstream_temp_path"),
      .type = ANY_LEVEL | NGX_CONF_TAKE1,
      .set = ngx_conf_set_path_slot,

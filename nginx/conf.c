@@ -6,6 +6,7 @@
 #include "nginx/shared.h"
 
 #define DEFAULT_MAX_MEMORY ((size_t)256 * 1024 * 1024)
+#define DEFAULT_MAX_BUCKETS 400000
 #define DEFAULT_MAX_SPILL ((size_t)4 * 1024 * 1024 * 1024)
 #define DEFAULT_TIMEOUT_MS 300000
 #define DEFAULT_CALLER "$remote_addr $http_authorization"
@@ -48,6 +49,7 @@ void *ngx_http_solrstream_create_loc_conf(ngx_conf_t *cf)
     conf->allow = NGX_CONF_UNSET_UINT;
     conf->max_memory = NGX_CONF_UNSET_SIZE;
     conf->max_spill = NGX_CONF_UNSET_SIZE;
+    conf->max_buckets = NGX_CONF_UNSET;
     conf->timeout = NGX_CONF_UNSET_MSEC;
     conf->caller = NGX_CONF_UNSET_PTR;
     return conf;
@@ -81,6 +83,7 @@ static const char *build_policy(ngx_http_solrstream_loc_conf_t *conf)
     policy->allow = (unsigned)conf->allow;
     policy->max_memory = conf->max_memory;
     policy->max_spill = conf->max_spill;
+    policy->max_buckets = (size_t)conf->max_buckets;
     policy->timeout_ms = conf->timeout;
     return NULL;
 }
@@ -145,6 +148,7 @@ char *ngx_http_solrstream_merge_loc_conf(ngx_conf_t *cf, void *parent, void *chi
     ngx_conf_merge_uint_value(conf->allow, prev->allow, 0);
     ngx_conf_merge_size_value(conf->max_memory, prev->max_memory, DEFAULT_MAX_MEMORY);
     ngx_conf_merge_size_value(conf->max_spill, prev->max_spill, DEFAULT_MAX_SPILL);
+    ngx_conf_merge_value(conf->max_buckets, prev->max_buckets, DEFAULT_MAX_BUCKETS);
     ngx_conf_merge_msec_value(conf->timeout, prev->timeout, DEFAULT_TIMEOUT_MS);
     if (conf->temp_path == NULL) {
         conf->temp_path = prev->temp_path;

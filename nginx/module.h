@@ -30,6 +30,7 @@ typedef struct {
     ngx_uint_t allow;
     size_t max_memory;
     size_t max_spill;
+    ngx_int_t max_buckets;
     ngx_msec_t timeout;
     ngx_path_t *temp_path;
     ngx_http_complex_value_t *caller;

@@ -4,8 +4,12 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
-enum { ALIGNMENT = 16, FIRST_CHUNK = 4096, LARGEST_CHUNK = 256 * 1024 };
+enum { ALIGNMENT = 16, FIRST_CHUNK = 4096, LARGEST_CHUNK = 256 * 1024, PAGE = 4096 };
+
+/* Touching and freeing memory a small page at a time would be a third of a large sort. */
+enum { HUGE_BLOCK = 4 * 1024 * 1024, CHUNKS_IN_HUGE_ARENA = 8 };
 
 struct ss_block {
     _Alignas(ALIGNMENT) ss_block *next;
@@ -65,6 +69,9 @@ void *ss_realloc(ss_query *query, void *memory, size_t count, size_t size)
             attach(&query->heap, old);
         ss_abort(query, "the gateway is out of memory");
     }
+    if (bytes >= HUGE_BLOCK)
+        (void)madvise((char *)block - (uintptr_t)block % PAGE, bytes + (uintptr_t)block % PAGE,
+                      MADV_HUGEPAGE);
     block->size = bytes;
     attach(&query->heap, block);
     return block + 1;
@@ -108,6 +115,9 @@ void ss_heap_destroy(ss_heap *heap)
 void ss_arena_extend(ss_arena *arena, size_t size)
 {
     size_t usual = SS_MIN(SS_MAX(arena->size, (size_t)FIRST_CHUNK), (size_t)LARGEST_CHUNK);
+    if (arena->size / CHUNKS_IN_HUGE_ARENA >= HUGE_BLOCK / 2)
+        usual =
+            SS_MIN(SS_MAX(arena->size / CHUNKS_IN_HUGE_ARENA, (size_t)HUGE_BLOCK), 8 * (size_t)HUGE_BLOCK);
     size_t room = SS_MAX(usual, product(size, 1) + ALIGNMENT);
     ss_chunk *chunk = ss_alloc(arena->query, 1, sizeof(ss_chunk) + room);
     *chunk = (ss_chunk){arena->chunks, room};

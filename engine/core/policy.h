@@ -21,5 +21,6 @@ typedef struct {
     unsigned allow; /* a set of ss_allow */
     size_t max_memory;
     uint64_t max_spill;
+    size_t max_buckets;  /* in one shard's answer */
     uint64_t timeout_ms; /* 0 for none */
 } ss_policy;

@@ -14,6 +14,7 @@ struct ss_trace_entry {
     const ss_plan *plan; /* NULL for a request */
     int64_t rows;
     int64_t bytes;   /* from Solr, to it and to the steps below */
+    int64_t spilled; /* bytes that it wrote to disk */
     int64_t busy_ns; /* with the steps below, and with waiting */
 
     ss_str collection, shard;

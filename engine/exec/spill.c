@@ -1,5 +1,7 @@
 #include "engine/exec/spill.h"
 
+#include "engine/core/trace.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -115,6 +117,8 @@ bool ss_spill_append(ss_spill_file *file, ss_str bytes, uint64_t *offset)
     if (query->spilled + bytes.len > query->policy->max_spill)
         return fail_too_large(query);
     query->spilled += bytes.len;
+    if (query->trace && query->trace->current)
+        query->trace->current->spilled += (int64_t)bytes.len;
     file->unread += bytes.len;
     *offset = file->size;
     file->size += bytes.len;

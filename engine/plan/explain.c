@@ -212,6 +212,8 @@ const ss_plan *ss_plan_analysis(ss_query *query, const ss_trace *trace)
         if (entry->plan)
             ss_entries_add(arena, &step, "rows", ss_int(entry->rows));
         ss_entries_add(arena, &step, "bytes", ss_int(entry->bytes));
+        if (entry->spilled)
+            ss_entries_add(arena, &step, "spilled", ss_int(entry->spilled));
         add_milliseconds(arena, &step, "ms", entry->plan ? entry->busy_ns : entry->ended_ns - entry->sent_ns);
         if (!entry->plan) {
             add_milliseconds(arena, &step, "sent_ms", entry->sent_ns - query->started_ns);

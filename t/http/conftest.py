@@ -10,6 +10,8 @@ import hypothesis
 import pytest
 
 from client import Client
+from cramped import Cramped
+from events import load_events
 from mock_solr import MockSolr
 from servers.nginx import HTTP2_OFFSET, PUBLIC_OFFSET, example_configuration
 from servers.process import free_port
@@ -97,6 +99,13 @@ def mock(solr):
         yield cluster
 
 
+@pytest.fixture(scope="session")
+def events(solr):
+    """The name of a collection that is large enough for every rule of the planner."""
+    load_events(solr)
+    return "events"
+
+
 class NginxFactory:
     """Starts nginx from configuration text, and raises SetupError with nginx's message if it refuses it.
 
@@ -136,6 +145,12 @@ def nginx(request, tmp_path_factory):
 def module_nginx(request, tmp_path_factory):
     """An NginxFactory whose servers end with the file of tests."""
     return NginxFactory(request, tmp_path_factory)
+
+
+@pytest.fixture(scope="module")
+def cramped(module_nginx):
+    """A gateway that runs each query in as little memory as it can be run in."""
+    return Cramped(module_nginx)
 
 
 @pytest.fixture(autouse=True)

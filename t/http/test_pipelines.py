@@ -1,4 +1,4 @@
-"""Random pipelines give what a plain Python model gives, with the planner's rules and without.
+"""Random pipelines give what a plain Python model gives, with the planner's rules and without, and spilling.
 
 PIPELINES sets how many are tried and SEED the first one's seed, so `SEED=n PIPELINES=1` repeats a failure.
 """
@@ -59,10 +59,10 @@ def test_the_rules_for_large_collections_are_reached(seemingly_large, gateway):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_pipeline(gateway, seemingly_large, seed):
+def test_pipeline(gateway, seemingly_large, cramped, seed):
     stream = Pipelines(seed).build(depth=1 + seed % 4)
     runs = [("rules on", gateway, True), ("rules off", gateway, False), ("as if large", seemingly_large, True)]
-    for label, server, optimize in runs:
+    for label, server, optimize in [*runs, ("little memory", cramped, seed % 2 == 0)]:
         try:
             compare(server.stream(stream.text, optimize=optimize), stream)
         except (parity.Mismatch, QueryError) as fault:

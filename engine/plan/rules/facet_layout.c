@@ -10,8 +10,6 @@ enum {
     OUTER_STRING_COST = 50,
     OUTER_NUMBER_COST = 240,
     RANGE_COST = 400,
-    /* An answer keeps about 200 bytes a bucket in the shard's heap. */
-    MAX_BUCKETS = 400000,
     MAX_PAGES = 64,
     /* Solr's usual method for strings clears an array of all terms in each outer bucket. */
     TERMS_PER_ROW_TO_HASH = 4,
@@ -20,6 +18,11 @@ enum {
 #define ROW_COST 0.04
 #define BUCKET_COST 1.15
 #define STREAMED_BUCKET_COST 1.8
+
+static double max_buckets(const ss_query *query)
+{
+    return fmax(1, (double)query->policy->max_buckets);
+}
 
 static double bucket_count(const ss_facet_level *level)
 {
@@ -53,26 +56,26 @@ static void nest(ss_facets *facets)
     }
 }
 
-/* How wide a range of an integer key is sure to be small enough. */
-static bool page_by_range(ss_facets *facets)
+/* A range of integers has no more values than it is wide. */
+static bool page_by_range(const ss_query *query, ss_facets *facets)
 {
     const ss_facet_level *level = facets->levels.items;
     if (!ss_field_is_integer(level->column.field) || !ss_is_number(&level->profile->least))
         return false;
-    double pages =
-        ceil((ss_as_double(&level->profile->greatest) - ss_as_double(&level->profile->least)) / MAX_BUCKETS);
+    double pages = ceil((ss_as_double(&level->profile->greatest) - ss_as_double(&level->profile->least)) /
+                        max_buckets(query));
     facets->pages = (int64_t)fmin(pages, MAX_PAGES);
     return pages <= MAX_PAGES && !level->column.field->multi_valued;
 }
 
-static bool spare_the_heap(ss_facets *facets, double *cost)
+static bool spare_the_heap(const ss_query *query, ss_facets *facets, double *cost)
 {
     ss_facet_level *level = facets->levels.items;
     const ss_field *field = level->column.field;
     if (facets->levels.count > 1 || level->bounds.count)
         return false;
     if (field->type != SS_FIELD_STRING || !field->indexed)
-        return page_by_range(facets);
+        return page_by_range(query, facets);
     level->method = "stream";
     *cost += bucket_count(level) * (STREAMED_BUCKET_COST - BUCKET_COST);
     return true;
@@ -80,13 +83,14 @@ static bool spare_the_heap(ss_facets *facets, double *cost)
 
 bool ss_facets_arrange(ss_planner *planner, ss_facets *facets)
 {
+    const ss_query *query = planner->query;
     const ss_scan *scan = facets->scan;
     if (!facets->levels.count)
         return true;
     nest(facets);
     /* A plain facet costs in proportion to the matches, as an export does, so they need not be counted. */
     bool is_plain = facets->levels.count == 1 && !facets->levels.items[0].bounds.count &&
-                    bucket_count(facets->levels.items) <= MAX_BUCKETS;
+                    bucket_count(facets->levels.items) <= max_buckets(query);
     double matches = is_plain ? (double)scan->source->estimated_rows : ss_estimate_matches(planner, scan);
     double rows = fmax(1, matches / (double)scan->source->shards.count), buckets = 1, cost = 0;
     SS_EACH (level, facets->levels) {
@@ -102,7 +106,7 @@ bool ss_facets_arrange(ss_planner *planner, ss_facets *facets)
         cost += rows * ROW_COST +
                 buckets * (is_innermost && !level->bounds.count ? BUCKET_COST : outer_cost(level));
     }
-    return (buckets <= MAX_BUCKETS || spare_the_heap(facets, &cost)) && cost < rows;
+    return (buckets <= max_buckets(query) || spare_the_heap(query, facets, &cost)) && cost < rows;
 }
 
 /* -0.0 and 0.0 are two buckets but one key, so what is nested in them does not come in order. */
@@ -126,8 +130,8 @@ static const ss_plan *read_pages(ss_query *query, const ss_facets *facets, const
     double least = ss_as_double(&level->profile->least);
     ss_plans pages = {0};
     for (int64_t page = 0; page < facets->pages; page++) {
-        ss_bound low = {page ? ss_double(least + (double)page * MAX_BUCKETS) : SS_NULL_VALUE, true};
-        ss_bound high = {page + 1 < facets->pages ? ss_double(least + (double)(page + 1) * MAX_BUCKETS)
+        ss_bound low = {page ? ss_double(least + (double)page * max_buckets(query)) : SS_NULL_VALUE, true};
+        ss_bound high = {page + 1 < facets->pages ? ss_double(least + (double)(page + 1) * max_buckets(query))
                                                   : SS_NULL_VALUE,
                          false};
         ss_buffer range = {.query = query};
