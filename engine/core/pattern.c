@@ -133,28 +133,78 @@ static size_t put_escape(ss_buffer *out, ss_str rest, bool in_class)
     return len;
 }
 
-/* From Java's syntax. To PCRE2, a class within a class would be plain characters, and match the wrong texts.
- */
-static bool translate(ss_pattern *pattern, ss_str source)
+static bool ends_members(ss_str rest)
 {
-    size_t class_start = 0; /* where the members of the open class begin, or 0 */
-    pattern->translated.len = 0;
-    ss_buffer_reserve(&pattern->translated, source.len);
-    for (size_t at = 0; at < source.len;) {
-        ss_str rest = ss_str_slice(source, at, source.len);
-        if (rest.data[0] == '\\') {
-            at += put_escape(&pattern->translated, rest, class_start);
+    return !rest.len || rest.data[0] == '[' || rest.data[0] == ']' || ss_str_starts(rest, "&&");
+}
+
+/* Writes a class of the members that begin `rest`, up to a bracket or &&, and gives what follows them. */
+static ss_str put_members(ss_buffer *out, ss_str rest, bool negated)
+{
+    ss_put_text(out, negated ? "[^" : "[");
+    if (rest.len && ss_str_has(SS_STR("^:.="), rest.data[0]))
+        ss_put_char(out, '\\');
+    while (rest.len) {
+        size_t len = 1;
+        if (rest.data[0] == '\\')
+            len = put_escape(out, rest, true);
+        else
+            ss_put_char(out, rest.data[0]);
+        rest = ss_str_slice(rest, len, rest.len);
+        if (ends_members(rest))
+            break;
+    }
+    ss_put_text(out, rest.len ? "]" : "");
+    return rest;
+}
+
+/*
+ * Writes the class that begins `rest`, and gives what follows it. PCRE2 has neither classes within classes
+ * nor &&, so [a-z&&[^b]] becomes one character for which (?=[a-z]) and (?=[^b]) hold.
+ */
+static ss_str put_class(ss_buffer *out, ss_str rest)
+{
+    ss_check_stack(out->query);
+    bool negated = ss_str_starts(rest, "[^");
+    rest = ss_str_slice(rest, 1 + negated, rest.len);
+    size_t start = out->len, length = rest.len;
+    if (!ss_str_starts(rest, "[") && !ss_str_starts(rest, "&&")) {
+        ss_str after = put_members(out, rest, negated);
+        if (!after.len || after.data[0] == ']')
+            return ss_str_slice(after, after.len > 0, after.len);
+        out->len = start;
+    }
+    ss_put_text(out, negated ? "(?:(?!(?=" : "(?:(?=(?=");
+    for (bool is_first = true; rest.len && (rest.data[0] != ']' || rest.len == length);) {
+        if (ss_str_starts(rest, "&&")) {
+            ss_put_text(out, ")(?=");
+            rest = ss_str_slice(rest, 2, rest.len);
+            is_first = true;
             continue;
         }
-        if (class_start && (rest.data[0] == '[' || ss_str_starts(rest, "&&")))
-            return fail(pattern, "is not supported", "a character class holds another, or &&");
-        if (rest.data[0] == '[')
-            class_start = at + 1 + ss_str_starts(rest, "[^");
-        else if (rest.data[0] == ']' && at != class_start)
-            class_start = 0;
-        ss_put_char(&pattern->translated, source.data[at++]);
+        ss_put_text(out, is_first ? "" : "|");
+        rest = rest.data[0] == '[' ? put_class(out, rest) : put_members(out, rest, false);
+        is_first = false;
     }
-    return true;
+    ss_put_text(out, rest.len ? "))(?s:.))" : "");
+    return ss_str_slice(rest, rest.len > 0, rest.len);
+}
+
+/* From Java's syntax. What is left open stays open, for PCRE2 to refuse. */
+static void translate(ss_buffer *out, ss_str rest)
+{
+    out->len = 0;
+    ss_buffer_reserve(out, rest.len);
+    while (rest.len) {
+        if (rest.data[0] == '[') {
+            rest = put_class(out, rest);
+        } else if (rest.data[0] == '\\') {
+            rest = ss_str_slice(rest, put_escape(out, rest, false), rest.len);
+        } else {
+            ss_put_char(out, rest.data[0]);
+            rest = ss_str_slice(rest, 1, rest.len);
+        }
+    }
 }
 
 static bool compile(ss_pattern *pattern, matcher *into, uint32_t options)
@@ -187,7 +237,8 @@ bool ss_pattern_set(ss_pattern *pattern, ss_str source)
         return fail(pattern, "is too long", "the limit is 32768 bytes");
     if (ss_str_starts(source, "(*"))
         return fail(pattern, "is not valid", "settings such as (*NO_JIT) are not Java's");
-    return translate(pattern, source) && compile(pattern, &pattern->quick, 0);
+    translate(&pattern->translated, source);
+    return compile(pattern, &pattern->quick, 0);
 }
 
 static bool prepare_metered(ss_pattern *pattern, ss_str text, size_t from)
