@@ -88,7 +88,7 @@ static bool set_pattern(ss_call *call, date_reader *reader, ss_str pattern)
     if (!valid || quoted)
         return ss_call_fail(call, "\"%.*s\" is no date pattern, such as yyyy-MM-dd'T'HH:mm",
                             SS_BRIEF(pattern));
-    reader->layout = ss_date_layout_of(pattern);
+    reader->layout = ss_date_layout_of(pattern, call->query->now_ms);
     reader->is_applied = false;
     reader->pattern.query = call->query;
     reader->pattern.len = 0;

@@ -4,9 +4,29 @@
 
 #include <ctype.h>
 
-ss_date_layout ss_date_layout_of(ss_str pattern)
+enum { YEARS_BACK = 80, NONE = -1, THURSDAY = 3 };
+
+#define FIELDS "yy yyyy M MM MMM MMMM d dd H HH h hh m mm s ss SSS a E EEE EEEE Z X XX XXX z zzz"
+
+static const char *const months[] = {"January",  "February", "March",  "April",     "May",
+                                     "June",     "July",     "August", "September", "October",
+                                     "November", "December", NULL};
+static const char *const weekdays[] = {"Monday", "Tuesday",  "Wednesday", "Thursday",
+                                       "Friday", "Saturday", "Sunday",    NULL};
+static const char *const halves[] = {"AM", "PM", NULL};
+static const char *const zones[] = {"UTC", "GMT", NULL};
+
+static bool has_field(const ss_date_layout *layout, char letter)
 {
-    ss_date_layout layout = {0};
+    for (size_t i = 0; i < layout->count; i++)
+        if (layout->steps[i].repeats && layout->steps[i].letter == letter)
+            return true;
+    return false;
+}
+
+ss_date_layout ss_date_layout_of(ss_str pattern, int64_t now_ms)
+{
+    ss_date_layout layout = {.first_year = ss_civil_of(now_ms).year - YEARS_BACK};
     bool quoted = false;
     for (size_t at = 0, end; at < pattern.len; at = end) {
         char c = pattern.data[at];
@@ -18,85 +38,134 @@ ss_date_layout ss_date_layout_of(ss_str pattern)
             continue;
         }
         if (c == '\'' || layout.count == SS_LAYOUT_STEPS ||
-            (is_field && !ss_str_among(ss_str_slice(pattern, at, end), "yyyy MM MMM dd HH mm ss SSS Z")))
+            (is_field && !ss_str_among(ss_str_slice(pattern, at, end), FIELDS)))
             return (ss_date_layout){0};
-        layout.steps[layout.count].letter = c;
-        layout.steps[layout.count++].width = (uint8_t)(!is_field ? 0 : c == 'Z' ? strlen("+0100") : end - at);
+        layout.steps[layout.count++] = (ss_layout_step){c, (uint8_t)(is_field ? end - at : 0)};
     }
-    return layout;
+    bool has_halves = has_field(&layout, 'a');
+    return has_field(&layout, 'h') == has_halves && !(has_halves && has_field(&layout, 'H'))
+               ? layout
+               : (ss_date_layout){0};
 }
 
-/* Negative unless all are digits. */
-static int read_digits(const char *digits, size_t count)
+typedef struct {
+    ss_str rest;
+    ss_civil civil;
+    int offset_minutes, half, weekday;
+} reading;
+
+static bool take(reading *r, char wanted)
+{
+    bool found = r->rest.len && r->rest.data[0] == wanted;
+    r->rest = ss_str_slice(r->rest, found, r->rest.len);
+    return found;
+}
+
+static int take_digits(reading *r, size_t least, size_t most)
 {
     int number = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (!ss_is_digit(digits[i]))
-            return -1;
-        number = number * 10 + digits[i] - '0';
-    }
-    return number;
+    size_t count = 0;
+    for (; count < SS_MIN(most, r->rest.len) && ss_is_digit(r->rest.data[count]); count++)
+        number = number * 10 + r->rest.data[count] - '0';
+    r->rest = ss_str_slice(r->rest, count, r->rest.len);
+    return count < least ? NONE : number;
 }
 
-static int read_month_name(const char *name)
+/* The place in `names` of the word that comes next, whole or as its first three letters. */
+static int take_name(reading *r, const char *const *names)
 {
-    static const char names[] = "JanFebMarAprMayJunJulAugSepOctNovDec";
-    for (size_t month = 0; month < 12; month++)
-        if (memcmp(name, names + 3 * month, 3) == 0)
-            return (int)month + 1;
-    return -1;
+    size_t len = 0;
+    while (len < r->rest.len && isalpha((unsigned char)r->rest.data[len]))
+        len++;
+    const char *word = r->rest.data;
+    r->rest = ss_str_slice(r->rest, len, r->rest.len);
+    for (int i = 0; len && names[i]; i++)
+        if (strncmp(names[i], word, len) == 0 && (len == 3 || !names[i][len]))
+            return i;
+    return NONE;
 }
 
-static bool read_offset(const char *text, int *offset_minutes)
+static bool take_offset(reading *r, ss_layout_step step)
 {
-    int hours = read_digits(text + 1, 2), minutes = read_digits(text + 3, 2);
-    *offset_minutes = (text[0] == '-' ? -1 : 1) * (hours * 60 + minutes);
-    return (text[0] == '-' || text[0] == '+') && hours >= 0 && hours < 24 && minutes >= 0 && minutes < 60;
+    if (step.letter == 'X' && take(r, 'Z'))
+        return true;
+    int sign = take(r, '+') ? 1 : take(r, '-') ? -1 : 0, hours = take_digits(r, 2, 2);
+    (void)take(r, ':');
+    int minutes = take_digits(r, 2, 2);
+    r->offset_minutes = sign * (hours * 60 + minutes);
+    return sign && hours >= 0 && hours < 24 && minutes >= 0 && minutes < 60 && !take(r, ':');
 }
 
-static bool read_field(char letter, const char *text, size_t width, ss_civil *civil)
+static bool set_within(int *part, int number, int least, int most)
 {
-    int number = letter == 'M' && width == 3 ? read_month_name(text) : read_digits(text, width);
-    switch (letter) {
+    *part = number;
+    return number >= least && number <= most;
+}
+
+static bool is_number(ss_layout_step step)
+{
+    return step.repeats &&
+           (step.letter == 'M' ? step.repeats < 3 : ss_str_has(SS_STR("ydHhmsS"), step.letter));
+}
+
+/* A number that another follows at once is as wide as its pattern. The first year depends on today's date. */
+static bool take_number(reading *r, ss_layout_step step, bool abuts, int first_year)
+{
+    bool is_fixed = abuts || step.letter == 'y' || step.letter == 'S';
+    int number = is_fixed ? take_digits(r, step.repeats, step.repeats) : take_digits(r, 1, 2);
+    switch (step.letter) {
     case 'y':
-        civil->year = number;
-        return number >= 1;
+        if (step.repeats > 2 || number == NONE)
+            return set_within(&r->civil.year, number, 1, 9999);
+        number = first_year + (number + 100 - first_year % 100) % 100;
+        return set_within(&r->civil.year, number, first_year + 1, first_year + 99);
     case 'M':
-        civil->month = number;
-        return number >= 1 && number <= 12;
+        return set_within(&r->civil.month, number, 1, 12);
     case 'd':
-        civil->day = number;
-        return number >= 1;
+        return set_within(&r->civil.day, number, 1, 31);
     case 'H':
-        civil->hour = number;
-        return number >= 0 && number < 24;
+        return set_within(&r->civil.hour, number, 0, 23);
+    case 'h':
+        return set_within(&r->civil.hour, number, 1, 12);
     case 'S':
-        civil->millisecond = number;
-        return number >= 0;
+        return set_within(&r->civil.millisecond, number, 0, 999);
     default:
-        *(letter == 'm' ? &civil->minute : &civil->second) = number;
-        return number >= 0 && number < 60;
+        return set_within(step.letter == 'm' ? &r->civil.minute : &r->civil.second, number, 0, 59);
+    }
+}
+
+static bool take_other(reading *r, ss_layout_step step)
+{
+    if (!step.repeats)
+        return take(r, step.letter);
+    switch (step.letter) {
+    case 'M':
+        return set_within(&r->civil.month, take_name(r, months) + 1, 1, 12);
+    case 'E':
+        return set_within(&r->weekday, take_name(r, weekdays), 0, 6);
+    case 'a':
+        return set_within(&r->half, take_name(r, halves), 0, 1);
+    case 'z':
+        return take_name(r, zones) != NONE && !take(r, '+') && !take(r, '-');
+    default:
+        return take_offset(r, step);
     }
 }
 
 bool ss_read_by_layout(const ss_date_layout *layout, ss_str text, int64_t *milliseconds)
 {
-    ss_civil civil = {.year = 1970, .month = 1, .day = 1};
-    int offset_minutes = 0;
-    size_t at = 0;
+    reading r = {text, {.year = 1970, .month = 1, .day = 1}, .half = NONE, .weekday = NONE};
     for (size_t i = 0; i < layout->count; i++) {
-        char letter = layout->steps[i].letter;
-        size_t width = layout->steps[i].width, from = at;
-        at += SS_MAX(width, 1);
-        if (at > text.len)
-            return false;
-        if (!(width == 0      ? text.data[from] == letter
-              : letter == 'Z' ? read_offset(text.data + from, &offset_minutes)
-                              : read_field(letter, text.data + from, width, &civil)))
+        ss_layout_step step = layout->steps[i];
+        bool abuts = i + 1 < layout->count && is_number(layout->steps[i + 1]);
+        if (!(is_number(step) ? take_number(&r, step, abuts, layout->first_year) : take_other(&r, step)))
             return false;
     }
-    civil.minute -= offset_minutes;
-    *milliseconds = ss_civil_ms(&civil);
-    bool field_goes_on = at < text.len && ss_is_digit(text.data[at]);
-    return layout->count && !field_goes_on && civil.day <= ss_days_in_month(civil.year, civil.month);
+    if (r.half != NONE)
+        r.civil.hour = r.civil.hour % 12 + 12 * r.half;
+    int64_t local = ss_civil_ms(&r.civil);
+    *milliseconds = local - (int64_t)r.offset_minutes * 60000;
+    bool field_goes_on = r.rest.len && ss_is_digit(r.rest.data[0]);
+    return layout->count && !field_goes_on && r.civil.day <= ss_days_in_month(r.civil.year, r.civil.month) &&
+           (r.weekday == NONE || (ss_floor_div(local, SS_MS_PER_DAY) + THURSDAY - r.weekday) % 7 == 0);
 }

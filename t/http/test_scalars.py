@@ -106,6 +106,9 @@ def test_local_times_are_solrs(gateway, solr):
         ("yyyy-MM-dd'T'HH:mm:ss.SSS", "%Y-%m-%dT%H:%M:%S.250"),
         ("dd/MMM/yyyy:HH:mm:ss Z", "%d/%b/%Y:%H:%M:%S %z"),
         ("dd/MMM/yyyy HH:mm:ss", "%-d/%B/%Y %-H:%M:%S"),
+        ("M/d/yyyy h:mm:ss a", "%-m/%-d/%Y %-I:%M:%S %p"),
+        ("EEEE, MMMM d, yyyy hh:mm:ss a z", "%A, %B %-d, %Y %I:%M:%S %p GMT"),
+        ("EEE, dd MMM yyyy HH:mm:ss XX", "%a, %d %b %Y %H:%M:%S %z"),
         ("EEE d MMM yyyy h 'o''clock' a m s", "%a %-d %b %Y %-I o'clock %p %-M %-S"),
     ],
 )
@@ -118,6 +121,12 @@ def test_date_time_reads_what_python_writes(gateway, pattern, spelling):
     ]
     array = "array(" + ", ".join(f'"{date.strftime(spelling)}"' for date in dates) + ")"
     assert evaluate(gateway, [f'epoch(dateTime({array}, "{pattern}"))']) == [[at * 1000 for at in seconds]]
+
+
+def test_two_digit_years_and_offsets_are_solrs(gateway, solr):
+    calls = [f'dateTime("1/7/{year:02}", "d/M/yy")' for year in range(100)]
+    calls += [f'dateTime("2024-05-17 9{zone}", "yyyy-MM-dd HXXX")' for zone in ("Z", "+05:30", "-11:00")]
+    assert evaluate(gateway, calls) == evaluate(solr, calls)
 
 
 def test_patterns_are_javas(gateway, solr):
@@ -140,6 +149,7 @@ def test_patterns_are_javas(gateway, solr):
             "o$",
         ],
         *[r"\p{Alpha}+", r"[\p{Digit};]", r"\P{Alnum}", r"\p{Punct}", r"\u00e9", r"\p{L}", "(?i)x", r"(\w)\1", "e|o"],
+        *["[a-z&&[^aeiou]]+", "[a[0-9]X]", "[^a[b-n]]", r"[\w&&[^a-f]&&[^X]]", "[^a-z&&[^b]]", "[[,]^;]", "[]a[.]]"],
     ]
     calls = [f'matches("{text}", "{pattern}")' for text in texts for pattern in patterns]
     calls += [f'split("{text}", "{pattern}")' for text in texts if text.isascii() for pattern in patterns]
