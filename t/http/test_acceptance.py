@@ -15,6 +15,7 @@ ACCEPTED = [
     "math",
     "math-faults",
     "seed",
+    "sources",
     "sql",
     "sql-analyst",
     "sql-faults",
