@@ -195,7 +195,8 @@ static const ss_plan *with_empty_buckets(const series *s, const ss_plan *groups)
     any.limit = 1;
     ss_push(arena, &any.columns, (ss_scan_column){.name = s->key, .field = s->field});
     ss_push(arena, &witnesses, replayed);
-    ss_push(arena, &witnesses, ss_plan_scan(query, &any));
+    /* A let sends no request of its body before that is read. */
+    ss_push(arena, &witnesses, ss_plan_let(query, (ss_outputs){0}, (ss_plans){0}, ss_plan_scan(query, &any)));
     const ss_plan *buckets = ss_plan_hash_join(query, plan_empty_buckets(s),
                                                ss_plan_limit(query, ss_plan_concat(query, witnesses), 0, 1),
                                                &(ss_join){.type = SS_JOIN_SEMI});
