@@ -7,7 +7,7 @@ extern const ss_op_class ss_check_order_op, ss_drain_op, ss_eval_op, ss_fetch_op
 extern const ss_op_class ss_paths_op, ss_ranked_terms_op, ss_score_nodes_op, ss_walk_op;
 extern const ss_op_class ss_await_keys_op, ss_collect_keys_op;
 extern const ss_op_class ss_replay_op, ss_spool_op, ss_window_op;
-extern const ss_op_class ss_let_op, ss_tuple_op;
+extern const ss_op_class ss_let_op, ss_top_groups_op, ss_tuple_op;
 
 static const ss_op_class *const classes[SS_PLAN_KINDS] = {
     [SS_PLAN_AGGREGATE] = &ss_aggregate_op,
@@ -22,6 +22,7 @@ static const ss_op_class *const classes[SS_PLAN_KINDS] = {
     [SS_PLAN_LIMIT] = &ss_limit_op,
     [SS_PLAN_MERGE] = &ss_merge_op,
     [SS_PLAN_PROJECT] = &ss_project_op,
+    [SS_PLAN_TOP_GROUPS] = &ss_top_groups_op,
     [SS_PLAN_SORT] = &ss_sort_op,
     [SS_PLAN_UNNEST] = &ss_unnest_op,
     [SS_PLAN_VALUES] = &ss_values_op,

@@ -25,6 +25,7 @@ static const char *const operator_names[SS_PLAN_KINDS] = {
     [SS_PLAN_SPOOL] = "spool",
     [SS_PLAN_SORT] = "sort",
     [SS_PLAN_SORT_GROUPS] = "sort groups",
+    [SS_PLAN_TOP_GROUPS] = "top groups",
     [SS_PLAN_TUPLE] = "tuple",
     [SS_PLAN_UNIQUE] = "unique",
     [SS_PLAN_UNNEST] = "unnest",

@@ -20,6 +20,7 @@ typedef struct ss_group_sort ss_group_sort;
 typedef struct ss_walk ss_walk;
 typedef struct ss_path_search ss_path_search;
 typedef struct ss_term_ranking ss_term_ranking;
+typedef struct ss_top_groups ss_top_groups;
 typedef struct ss_worker_job ss_worker_job;
 
 #define SS_NO_LIMIT (-1)
@@ -62,6 +63,7 @@ typedef enum {
     SS_PLAN_FALLBACK,
     SS_PLAN_COLLECT_KEYS,
     SS_PLAN_AWAIT_KEYS,
+    SS_PLAN_TOP_GROUPS,
 
     SS_PLAN_KINDS
 } ss_plan_kind;
@@ -223,6 +225,7 @@ struct ss_plan {
         const ss_name *term_freq; /* SS_PLAN_SCORE_NODES: the column that weighs a node */
         const ss_term_ranking *term_ranking;
         ss_key_filter *key_filter;
+        const ss_top_groups *top_groups;
         ss_document_read documents;
         ss_bucket_read buckets;
     };
