@@ -18,20 +18,27 @@ ss_edge_reader *ss_edges_open(ss_query *query, const ss_edges *edges)
     reader->query = reader->scratch.query = reader->chunk_arena.query = query;
     reader->from = ss_hidden_name(query, edges->from->name);
     reader->to = ss_hidden_name(query, edges->to->name);
+    reader->plans = ss_new_array(&query->arena, const ss_plan *, edges->source->shards.count + 1);
     ss_keytable_init(&reader->origins, query, 1);
     ss_keytable_init(&reader->targets, query, 1);
     ss_keytable_init(&reader->pairs, query, 1);
     return reader;
 }
 
+void ss_edges_clear(ss_edge_reader *reader)
+{
+    ss_keytable_free(&reader->origins);
+    ss_keytable_free(&reader->targets);
+    ss_keytable_free(&reader->pairs);
+    reader->asked = 0;
+}
+
 void ss_edges_close(ss_edge_reader *reader)
 {
     if (!reader)
         return;
-    ss_op_close(reader->documents);
-    ss_keytable_free(&reader->origins);
-    ss_keytable_free(&reader->targets);
-    ss_keytable_free(&reader->pairs);
+    ss_op_free(reader->documents);
+    ss_edges_clear(reader);
     ss_arena_free(&reader->scratch);
     ss_arena_free(&reader->chunk_arena);
     ss_free(reader->query, reader);
@@ -53,37 +60,64 @@ static const ss_plan *one_value_a_row(ss_query *query, const ss_plan *plan, cons
                                        : plan;
 }
 
-/* The planner may leave this to the shards. */
-static const ss_plan *distinct_targets(const ss_edge_reader *reader, const ss_plan *edges)
+/* Of one shard, or of all if `shard` is their number. Its origins are for the caller to choose. */
+static ss_scan scan_of(const ss_edge_reader *reader, size_t shard)
 {
-    ss_aggregation by_target = {.dialect = SS_DIALECT_SQL};
-    ss_push(&reader->query->arena, &by_target.keys, reader->to);
-    return ss_plan_aggregate(reader->query, edges, &by_target);
+    const ss_source *whole = reader->edges->source;
+    ss_source *source = ss_new(&reader->query->arena, ss_source);
+    *source = *whole;
+    if (shard < whole->shards.count)
+        source->shards = (ss_shards){&whole->shards.items[shard], 1, 0};
+    return (ss_scan){source, ss_list_copy(reader->edges->search), ss_list_copy(reader->columns),
+                     .limit = SS_NO_LIMIT};
 }
 
-static void plan_edges(ss_edge_reader *reader, const ss_source *source, const ss_value *origins, size_t count)
+static const ss_plan *plan_rows(const ss_edge_reader *reader, ss_scan scan)
 {
     ss_query *query = reader->query;
-    const ss_edges *edges = reader->edges;
-    ss_str filter = ss_keys_filter(&reader->chunk_arena, edges->from, origins, count);
-    if (!filter.len)
-        return;
-    ss_scan scan = {source, ss_list_copy(edges->search), ss_list_copy(reader->columns), .limit = SS_NO_LIMIT};
-    ss_params_add(&query->arena, &scan.search, "fq", filter);
-    const ss_field *version = ss_source_find_field(query, source, SS_STR("_version_"));
+    const ss_field *version = ss_source_find_field(query, scan.source, SS_STR("_version_"));
     if (version && reader->columns.count)
         ss_push(&query->arena, &scan.keys, (ss_scan_key){.by.field = version});
-
-    ss_scan_column from = {reader->from, .field = edges->from}, to = {reader->to, .field = edges->to};
+    ss_scan_column from = {reader->from, .field = reader->edges->from},
+                   to = {reader->to, .field = reader->edges->to};
     ss_push(&query->arena, &scan.columns, to);
     if (!reader->targets_only)
         ss_push(&query->arena, &scan.columns, from);
     const ss_plan *plan = one_value_a_row(query, ss_plan_scan(query, &scan), &to);
-    if (!reader->targets_only)
-        plan = one_value_a_row(query, plan, &from);
-    else if (count >= ORIGINS_WORTH_A_FACET)
-        plan = distinct_targets(reader, plan);
-    ss_push(&reader->chunk_arena, &reader->pending, plan);
+    return reader->targets_only ? plan : one_value_a_row(query, plan, &from);
+}
+
+/* The planner may leave this to the shards. That depends on how many edges there are, so it sees the filter.
+ */
+static const ss_plan *plan_distinct_targets(const ss_edge_reader *reader, size_t shard, ss_str filter)
+{
+    ss_query *query = reader->query;
+    ss_scan scan = scan_of(reader, shard);
+    ss_aggregation by_target = {.dialect = SS_DIALECT_SQL};
+    ss_params_add(&query->arena, &scan.search, "fq", filter);
+    ss_push(&query->arena, &by_target.keys, reader->to);
+    return ss_plan_finish(query, ss_plan_aggregate(query, plan_rows(reader, scan), &by_target));
+}
+
+static const ss_plan *reusable_plan(ss_edge_reader *reader, size_t shard)
+{
+    if (!reader->plans[shard]) {
+        ss_scan scan = scan_of(reader, shard);
+        ss_push(&reader->query->arena, &scan.key_filters, &reader->filter);
+        reader->plans[shard] = ss_plan_finish(reader->query, plan_rows(reader, scan));
+    }
+    return reader->plans[shard];
+}
+
+static void plan_edges(ss_edge_reader *reader, size_t shard, const ss_value *origins, size_t count)
+{
+    ss_str filter = ss_keys_filter(&reader->chunk_arena, reader->edges->from, origins, count);
+    if (!filter.len)
+        return;
+    const ss_plan *plan = reader->targets_only && count >= ORIGINS_WORTH_A_FACET
+                              ? plan_distinct_targets(reader, shard, filter)
+                              : reusable_plan(reader, shard);
+    ss_push(&reader->chunk_arena, &reader->pending, (ss_edge_request){plan, filter});
 }
 
 /* Each shard is asked for the origins that are rare enough on it. */
@@ -98,10 +132,7 @@ static bool plan_rare_edges(ss_edge_reader *reader, const ss_value *origins, siz
         for (size_t i = 0; i < count; i++)
             if (shards[s].counts[i] && shards[s].counts[i] <= edges->max_doc_freq)
                 rare[kept++] = origins[i];
-        ss_source *part = ss_new(&reader->query->arena, ss_source);
-        *part = *edges->source;
-        part->shards = (ss_shards){&edges->source->shards.items[s], 1, 0};
-        plan_edges(reader, part, rare, kept);
+        plan_edges(reader, s, rare, kept);
     }
     return shards;
 }
@@ -118,14 +149,14 @@ static bool plan_next_chunk(ss_edge_reader *reader)
     const ss_value *origins = ss_keytable_key(&reader->origins, reader->asked);
     reader->asked += (uint32_t)count;
     ss_arena_reset(&reader->chunk_arena);
-    reader->pending = (ss_plans){0};
+    memset(&reader->pending, 0, sizeof reader->pending);
     reader->next_pending = 0;
     /* Only a document with several origins can bring a pair back in another chunk. */
     if (!edges->from->multi_valued)
         ss_keytable_free(&reader->pairs);
     if (is_limited)
         return plan_rare_edges(reader, origins, count);
-    plan_edges(reader, edges->source, origins, count);
+    plan_edges(reader, edges->source->shards.count, origins, count);
     return true;
 }
 
@@ -164,11 +195,15 @@ const ss_batch *ss_edges_next(ss_edge_reader *reader)
             collect_edges(reader, batch);
             return batch;
         }
-        if (reader->next_pending < reader->pending.count)
-            reader->documents =
-                ss_op_open(query, ss_plan_finish(query, reader->pending.items[reader->next_pending++]));
-        else if (!plan_next_chunk(reader))
+        ss_op_free(reader->documents);
+        reader->documents = NULL;
+        if (reader->next_pending < reader->pending.count) {
+            ss_edge_request request = reader->pending.items[reader->next_pending++];
+            reader->filter.query = request.filter;
+            reader->documents = ss_op_open(query, request.plan);
+        } else if (!plan_next_chunk(reader)) {
             break;
+        }
     }
     return NULL;
 }

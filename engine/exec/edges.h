@@ -6,6 +6,11 @@
 #include "engine/plan/graph.h"
 
 typedef struct {
+    const ss_plan *plan;
+    ss_str filter; /* for the plan's key filter, if it has one */
+} ss_edge_request;
+
+typedef struct {
     const ss_edges *edges;
     ss_scan_columns columns; /* further fields to read; an edge has those of its oldest document */
     bool targets_only;       /* each target comes once, from an origin that is not known */
@@ -23,7 +28,9 @@ typedef struct {
     ss_arena scratch, chunk_arena;
     ss_keytable pairs;
     uint32_t asked; /* origins */
-    ss_plans pending;
+    ss_key_filter filter;
+    const ss_plan **plans; /* made once and used with each filter: one for each shard, then one for all */
+    SS_LIST(ss_edge_request) pending;
     size_t next_pending;
     ss_op *documents;
 } ss_edge_reader;
@@ -36,6 +43,9 @@ uint32_t ss_edges_add_origin(ss_edge_reader *reader, const ss_value *value);
 
 /* NULL at the end, and on failure. */
 const ss_batch *ss_edges_next(ss_edge_reader *reader);
+
+/* Forgets the origins and targets of a reader that is at its end, so that it can take new ones. */
+void ss_edges_clear(ss_edge_reader *reader);
 
 /* Harmless on NULL. */
 void ss_edges_close(ss_edge_reader *reader);

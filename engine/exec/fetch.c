@@ -20,6 +20,8 @@ typedef struct {
     const ss_lookup *fetch;
     const ss_name *found_key;
     ss_arena scratch;
+    ss_key_filter filter;
+    const ss_plan *documents_plan; /* serves every lookup, with another filter */
     ss_op *lookup;
 
     ss_rowstore rows;
@@ -111,12 +113,15 @@ static void look_up(fetch_op *self, uint32_t first)
         self->found[id] = NULL;
     for (size_t id = first; id < self->keys.count && !ss_failed(query); id += most) {
         ss_arena_reset(&self->scratch);
-        ss_str filter =
+        self->filter.query =
             filter_for(self, ss_keytable_key(&self->keys, (uint32_t)id), SS_MIN(most, self->keys.count - id));
-        if (!filter.len)
+        if (!self->filter.query.len)
             continue;
-        self->lookup = ss_op_open(
-            query, ss_plan_finish(query, ss_plan_lookup(query, self->fetch, filter, self->found_key)));
+        if (!self->documents_plan)
+            self->documents_plan =
+                ss_plan_finish(query, ss_plan_lookup(query, self->fetch, &self->filter, self->found_key));
+        ss_op_free(self->lookup);
+        self->lookup = ss_op_open(query, self->documents_plan);
         for (const ss_batch *batch; self->lookup && (batch = ss_op_next(self->lookup));)
             keep_documents(self, batch);
     }
@@ -142,11 +147,10 @@ static void run_round(fetch_op *self)
     look_up(self, known);
 }
 
-static const ss_batch *fetch_next(ss_op *op)
+/* Apart from fetch_next, so that its arrays are not on the stack while the input runs. */
+__attribute__((noinline)) static const ss_batch *send_rows(fetch_op *self)
 {
-    fetch_op *self = (fetch_op *)op;
-    if (self->sent == self->held_count)
-        run_round(self);
+    ss_op *op = &self->base;
     uint32_t count = (uint32_t)SS_MIN(self->held_count - self->sent, SS_BATCH_ROWS);
     if (!count || ss_failed(op->query))
         return NULL;
@@ -161,6 +165,14 @@ static const ss_batch *fetch_next(ss_op *op)
     ss_rowstore_unpack(&self->rows, rows, count, &op->out);
     ss_rowstore_unpack(&self->documents, documents, count, &op->out);
     return &op->out.batch;
+}
+
+static const ss_batch *fetch_next(ss_op *op)
+{
+    fetch_op *self = (fetch_op *)op;
+    if (self->sent == self->held_count)
+        run_round(self);
+    return send_rows(self);
 }
 
 static void fetch_close(ss_op *op)

@@ -89,12 +89,14 @@ ss_op *ss_op_open(ss_query *query, const ss_plan *plan)
         return NULL;
     ss_check_stack(query);
     const ss_op_class *class = classes[plan->kind];
-    ss_op *op = ss_arena_alloc(&query->arena, 1, class->size);
+    size_t size = class->size + plan->inputs.count * sizeof(ss_op *);
+    ss_op *op = memset(ss_alloc(query, 1, size), 0, size);
+    ss_tick(query, size / 64);
     *op = (ss_op){
         .class = class,
         .query = query,
         .plan = plan,
-        .inputs = ss_new_array(&query->arena, ss_op *, plan->inputs.count),
+        .inputs = (ss_op **)((char *)op + class->size),
         .traced = ss_trace_add(query),
     };
     ss_builder_init(&op->out, query);
@@ -132,6 +134,16 @@ void ss_op_close(ss_op *op)
     if (op->class->close)
         op->class->close(op);
     ss_builder_free(&op->out);
+}
+
+void ss_op_free(ss_op *op)
+{
+    if (!op)
+        return;
+    ss_op_close(op);
+    for (size_t i = 0; i < op->plan->inputs.count; i++)
+        ss_op_free(op->inputs[i]);
+    ss_free(op->query, op);
 }
 
 void ss_batch_columns(const ss_batch *batch, const ss_names *names, const ss_value **columns)

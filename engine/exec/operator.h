@@ -44,6 +44,9 @@ const ss_batch *ss_op_next(ss_op *op);
 /* Ends the operator's requests and frees its memory. Harmless on NULL, and when repeated. */
 void ss_op_close(ss_op *op);
 
+/* Also frees the operator itself, which otherwise lasts as long as the query. For those who open many. */
+void ss_op_free(ss_op *op);
+
 /* The columns of `batch` that have these names, in `columns`. */
 void ss_batch_columns(const ss_batch *batch, const ss_names *names, const ss_value **columns);
 

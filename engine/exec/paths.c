@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
     ss_edges edges;
+    ss_edge_reader *reader;
     ss_keytable nodes;
     uint32_t frontier; /* the nodes from here on are the farthest */
     size_t depth;
@@ -30,7 +31,6 @@ typedef struct {
     ss_op base;
     ss_arena arena;
     side sides[2]; /* from the start, and from the goal */
-    ss_edge_reader *reader;
     SS_LIST(bridge) bridges;
     size_t bridge;
     bool searched;
@@ -41,6 +41,7 @@ static void begin_side(paths_op *self, side *s, const ss_field *field, ss_str en
     ss_value given = ss_string(end), held;
     ss_value name =
         ss_field_value(&self->arena, field, &given, &held) ? ss_node_name(&self->arena, &held) : given;
+    s->reader = ss_edges_open(self->base.query, &s->edges);
     ss_keytable_init(&s->nodes, self->base.query, 1);
     (void)ss_keytable_add_one(&s->nodes, &name);
     ss_push(&self->arena, &s->first_way, 0);
@@ -82,7 +83,7 @@ static void follow_edge(paths_op *self, int from, uint32_t origin, const ss_valu
 static void expand(paths_op *self, int from)
 {
     side *s = &self->sides[from];
-    ss_edge_reader *reader = self->reader = ss_edges_open(self->base.query, &s->edges);
+    ss_edge_reader *reader = s->reader;
     uint32_t known = s->nodes.count;
     SS_LIST(uint32_t) node_of_origin = {0};
     for (uint32_t node = s->frontier; node < known; node++)
@@ -92,8 +93,7 @@ static void expand(paths_op *self, int from)
         for (uint32_t i = 0; i < reader->count; i++)
             follow_edge(self, from, node_of_origin.items[reader->origin[i]],
                         ss_keytable_key(&reader->targets, reader->target[i]), known);
-    ss_edges_close(reader);
-    self->reader = NULL;
+    ss_edges_clear(reader);
     if (!self->bridges.count) {
         s->frontier = known;
         s->depth++;
@@ -195,9 +195,10 @@ static const ss_batch *paths_next(ss_op *op)
 static void paths_close(ss_op *op)
 {
     paths_op *self = (paths_op *)op;
-    ss_edges_close(self->reader);
-    ss_keytable_free(&self->sides[0].nodes);
-    ss_keytable_free(&self->sides[1].nodes);
+    for (int which = 0; which < 2; which++) {
+        ss_edges_close(self->sides[which].reader);
+        ss_keytable_free(&self->sides[which].nodes);
+    }
     ss_arena_free(&self->arena);
 }
 

@@ -15,13 +15,13 @@ ss_plan *ss_plan_fetch(ss_query *query, const ss_plan *input, const ss_lookup *f
     return plan;
 }
 
-const ss_plan *ss_plan_lookup(ss_query *query, const ss_lookup *fetch, ss_str filter,
+const ss_plan *ss_plan_lookup(ss_query *query, const ss_lookup *fetch, ss_key_filter *filter,
                               const ss_name *found_key)
 {
     ss_scan scan = fetch->scan;
     scan.columns = ss_list_copy(scan.columns);
     ss_push(&query->arena, &scan.columns, (ss_scan_column){.name = found_key, .field = fetch->field});
-    ss_params_add(&query->arena, &scan.search, "fq", filter);
+    ss_push(&query->arena, &scan.key_filters, filter);
     const ss_field *version = ss_source_find_field(query, scan.source, SS_STR("_version_"));
     if (version)
         ss_push(&query->arena, &scan.keys, (ss_scan_key){.by.field = version});

@@ -14,5 +14,5 @@ struct ss_lookup {
 ss_plan *ss_plan_fetch(ss_query *query, const ss_plan *input, const ss_lookup *fetch);
 
 /* The documents that pass `filter`, oldest first. `found_key` is the column of their keys. */
-const ss_plan *ss_plan_lookup(ss_query *query, const ss_lookup *fetch, ss_str filter,
+const ss_plan *ss_plan_lookup(ss_query *query, const ss_lookup *fetch, ss_key_filter *filter,
                               const ss_name *found_key);

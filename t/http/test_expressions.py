@@ -67,3 +67,10 @@ def test_a_sample_of_one_comes_from_any_shard(gateway):
     draws = ",".join(['random(books, q="id:b00*", fl="id", rows=1)'] * 200)
     seen = collections.Counter(row["id"] for row in gateway.stream(f"list({draws})", seed=1))
     assert len(seen) == 10
+
+
+def test_fetch_needs_no_memory_for_each_lookup(nginx):
+    """A text key is looked up a hundred values at a time."""
+    server = nginx.gateway("solrstream_collections *; solrstream_max_memory 2m;")
+    keys = "select(cartesianProduct(tuple(), sequence(250, 0, 250) as a, sequence(250, 0, 1) as b), add(a, b) as k)"
+    assert server.stream(f'rollup(fetch(reviews, {keys}, on="k=body", fl=id), count(*))') == [{"count(*)": 62_500}]

@@ -6,6 +6,8 @@ from xml.etree import ElementTree
 import networkx
 import pytest
 
+import load
+
 ONE_HOP = 'nodes(emails, walk="p58@example.com->from", gather="to", trackTraversal=true, count(*), sum(bytes))'
 
 
@@ -71,3 +73,14 @@ def test_shortest_paths(public, to, most_bytes):
         assert sorted(row["path"] for row in found) == expected
         lengths.update(map(len, expected))
     assert len(lengths) > 1
+
+
+def test_a_long_path_needs_no_memory_for_each_request(nginx, solr):
+    length, admin = 600, load.Solr(solr.url)
+    admin.create("expr_chain", 1, {}, ({"id": str(n), "next_s": str(n + 1)} for n in range(length)))
+    try:
+        server = nginx.gateway("solrstream_collections *; solrstream_max_memory 1m;")
+        expr = f'shortestPath(expr_chain, from=0, to={length}, edge="id=next_s", maxDepth={length})'
+        assert server.stream(expr) == [{"path": [str(n) for n in range(length + 1)]}]
+    finally:
+        admin.call("admin/collections", action="DELETE", name="expr_chain")
