@@ -139,6 +139,8 @@ static bool add_value(ss_accumulator *a, uint32_t group, const ss_value *given, 
         ss_extreme_add(state, &value, metric->kind == SS_MAX, &a->arena);
         return true;
     }
+    if (a->dialect == SS_DIALECT_FACET && metric->kind == SS_AVG && value.type == SS_DATE)
+        value = ss_int(value.integer);
     if (!ss_is_number(&value) || (factor.type != SS_NULL && !ss_is_number(&factor)))
         return ss_fail_at(a->query, a->at, "%.*s needs numbers, found %s", SS_BRIEF(metric->name->text),
                           ss_value_describe(a->query, ss_is_number(&value) ? &factor : &value));

@@ -57,14 +57,15 @@ static bool take_handler(ss_binding *call, bool *exports)
                      SS_BRIEF(ss_node_text(qt)));
 }
 
-/* Solr's /export gives every match whatever rows says, and expressions in use count on that. */
+/* Solr's /export gives every match whatever rows and batchSize say, and expressions in use count on that. */
 static bool take_export(ss_binding *call, ss_scan *scan)
 {
-    int64_t rows;
+    int64_t unused;
     if (call->scope.workers > 1 && !ss_take_named(call, "partitionKeys", SS_REQUIRED))
         return false;
     return ss_take_fl(call, SS_REQUIRED, scan) && ss_take_sort(call, SS_REQUIRED, scan) &&
-           ss_take_int(call, "rows", SS_OPTIONAL, -1, &rows) && take_aliases(call, scan);
+           ss_take_int(call, "rows", SS_OPTIONAL, -1, &unused) &&
+           ss_take_int(call, "batchSize", SS_OPTIONAL, 1, &unused) && take_aliases(call, scan);
 }
 
 static bool take_stored_fields(ss_binding *call, ss_scan *scan)
