@@ -6,6 +6,11 @@
 
 #include <inttypes.h>
 
+ss_value ss_plain(ss_call *call, const ss_value *value)
+{
+    return value->type == SS_OBJECT ? value->object->class->plain(value->object, call->arena) : *value;
+}
+
 bool ss_to_number(const ss_value *value, ss_value *number)
 {
     if (value->type == SS_STRING)
@@ -67,9 +72,7 @@ bool ss_arg_column(ss_call *call, const ss_value *args, size_t index, ss_str fie
         *column = ss_table_column(table, ss_intern(call->query, field));
         return true;
     }
-    ss_value list = args[index];
-    if (list.type == SS_OBJECT)
-        list = list.object->class->plain(list.object, call->arena);
+    ss_value list = ss_plain(call, &args[index]);
     if (!ss_is_list(&list))
         return ss_call_expected(call, index, "an array of tuples", &args[index]);
     ss_value *values = ss_new_array(call->arena, ss_value, list.len);

@@ -9,6 +9,9 @@
 
 #include "engine/core/scalar.h"
 
+/* An object as a client would see it, such as the values of a fitted function; anything else as it is. */
+ss_value ss_plain(ss_call *call, const ss_value *value);
+
 /* A number, or a string that spells one, as SS_INT or SS_DOUBLE. Records no error. */
 bool ss_to_number(const ss_value *value, ss_value *number);
 

@@ -1,11 +1,6 @@
 /* The evaluators that look into what variables hold: the columns of streams, and the keys of tuples. */
 #include "evaluators/arguments.h"
 
-static ss_value plain(ss_call *call, const ss_value *value)
-{
-    return value->type == SS_OBJECT ? value->object->class->plain(value->object, call->arena) : *value;
-}
-
 static bool column_of(ss_call *call, const ss_value *args, ss_value *result)
 {
     return ss_arg_column(call, args, 0, ss_value_text(call->arena, &args[1]), result);
@@ -14,7 +9,7 @@ static bool column_of(ss_call *call, const ss_value *args, ss_value *result)
 /* let(t=tuple(...)) holds an array of one tuple, which stands for that tuple here. */
 static bool read_tuple(ss_call *call, const ss_value *args, ss_value *tuple)
 {
-    *tuple = plain(call, &args[0]);
+    *tuple = ss_plain(call, &args[0]);
     if (tuple->type == SS_ARRAY && tuple->len == 1)
         *tuple = tuple->items[0];
     return tuple->type == SS_TUPLE || ss_call_expected(call, 0, "a tuple", &args[0]);

@@ -108,7 +108,10 @@ static const void *take(const char **at, size_t size)
 
 static void rebuild_matrix(ss_call *call, const ss_value *parts, ss_value *value)
 {
-    ss_matrix *matrix = ss_result_matrix(call, 0, 0, value);
+    /* getCache() remembers it, even where the evaluation would not. */
+    ss_matrix *matrix = ss_new(&call->query->arena, ss_matrix);
+    *matrix = *ss_result_matrix(call, 0, 0, value);
+    *value = ss_object_value(&matrix->object);
     matrix->rows = (size_t)parts[ROWS].integer;
     matrix->columns = (size_t)parts[COLUMNS].integer;
     matrix->cells = (double *)parts[CELLS].numbers;

@@ -79,6 +79,16 @@ bool ss_lay_out_clusters(ss_query *query, const ss_value *model, ss_position at,
     return true;
 }
 
+static ss_value indexes_as_labels(ss_query *query, const uint32_t *rows, size_t count)
+{
+    ss_value *labels = ss_new_array(&query->arena, ss_value, count);
+    SS_TICKING (query, i, count) {
+        ss_value index = ss_int(rows[i]);
+        labels[i] = ss_string(ss_value_text(&query->arena, &index));
+    }
+    return ss_array(labels, count);
+}
+
 static bool get_cluster(ss_call *call, const ss_value *args, ss_value *result)
 {
     const ss_clusters *clusters = as_clusters(&args[0]);
@@ -90,7 +100,10 @@ static bool get_cluster(ss_call *call, const ss_value *args, ss_value *result)
     if (!ss_arg_count_between(call, args, 1, 0, (int64_t)clusters->count - 1, &index))
         return false;
     const size_t *start = &clusters->starts[index];
-    ss_result_rows(call, clusters->points, clusters->members + start[0], start[1] - start[0], result);
+    const uint32_t *rows = clusters->members + start[0];
+    ss_matrix *matrix = ss_result_rows(call, clusters->points, rows, start[1] - start[0], result);
+    if (matrix->row_labels.type == SS_NULL)
+        matrix->row_labels = indexes_as_labels(call->query, rows, matrix->rows);
     return true;
 }
 
@@ -114,7 +127,7 @@ static bool get_memberships(ss_call *call, const ss_value *args, ss_value *resul
 
 static const ss_function functions[] = {
     {.doc = {"getCluster", "getCluster(clustering, index)",
-             "The rows of one cluster, as a matrix; the first is 0.",
+             "The rows of one cluster, as a matrix; the first is 0. A row without a label gets its index as one.",
              "getCluster(dbscan(matrix(array(0, 0), array(9, 9), array(0, 1)), 2, 1), 0)",
              "[[0.0, 0.0], [0.0, 1.0]]"},
      .min_args = 2,

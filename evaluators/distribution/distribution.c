@@ -21,8 +21,7 @@ void *ss_result_distribution(ss_call *call, const ss_distribution_kind *kind, si
 
 const ss_distribution *ss_as_distribution(const ss_value *value)
 {
-    bool is_one = value->type == SS_OBJECT && value->object->class == &distribution_class;
-    return is_one ? (const ss_distribution *)value->object : NULL;
+    return (const ss_distribution *)ss_as_object(value, &distribution_class);
 }
 
 bool ss_arg_distribution(ss_call *call, const ss_value *args, size_t index, const ss_distribution **d)

@@ -39,7 +39,7 @@ static const ss_object_class multivariate_class = {.name = "a multivariate norma
 
 static const void *object_of(const ss_value *value, const ss_object_class *class)
 {
-    return value->type == SS_OBJECT && value->object->class == class ? value->object : NULL;
+    return ss_as_object(value, class);
 }
 
 static bool square_matrix(ss_call *call, const ss_value *args, size_t index, const ss_matrix **matrix)
@@ -290,7 +290,7 @@ static const ss_function functions[] = {
      .min_args = 1, .max_args = 2, .flags = SS_VOLATILE, .row = make_chain},
     {.doc = {"multiVariateNormalDistribution", "multiVariateNormalDistribution(means, covariances)", "Several normal variables that vary together.", "precision(density(" NORMAL_PAIR ", array(0, 0)), 4)", "0.1592"},
      .min_args = 2, .max_args = 2, .row = make_multivariate},
-    {.doc = {"monteCarlo", "monteCarlo(name=expression, ..., expression, rounds)", "The results of evaluating an expression again and again. Named expressions are evaluated once in each round.", "monteCarlo(u=sample(normalDistribution(0, 1)), sub(u, u), 2)", "[0.0, 0.0]"},
+    {.doc = {"monteCarlo", "monteCarlo(name=expression, ..., expression, rounds)", "The results of evaluating an expression again and again. Named expressions are evaluated in order in each round, and keep their values for the next.", "monteCarlo(u=sample(normalDistribution(0, 1)), sub(u, u), 2)", "[0.0, 0.0]"},
      .min_args = 2, .max_args = 2, .flags = SS_VOLATILE | SS_NAMES_ARGS, .batch = ss_monte_carlo},
 };
 

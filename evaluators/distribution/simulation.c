@@ -1,6 +1,6 @@
 /*
  * monteCarlo(u=sample(d), add(u, 1), 1000). Each round is a row of a batch, and each named expression a column, so
- * a thousand rounds are evaluated at a time.
+ * a thousand rounds are evaluated at a time. A walk such as v=add(v, sample(d)) reads the round before, and goes singly.
  */
 #include "evaluators/distribution/simulation.h"
 
@@ -13,19 +13,52 @@ typedef struct {
     ss_builder rounds;
     ss_evaluation evaluation;
     ss_call **calls;
+    const ss_name **names; /* by argument, like `calls` */
+    ss_names carried;      /* those that a round reads before it sets them */
+    ss_value *last;        /* their values in the round before, in the first arena */
+    ss_arena last_arenas[2];
 } simulation;
+
+static void find_carried(const ss_call *call, simulation *s)
+{
+    ss_names read = {0};
+    for (size_t i = FIRST_NAMED; i < call->arg_count; i++) {
+        ss_scalar_columns(call->query, call->scalar->args.items[i], &read);
+        if (ss_names_contain(&read, s->names[i]))
+            ss_push(&call->query->arena, &s->carried, s->names[i]);
+    }
+}
 
 static simulation *prepare(ss_call *call)
 {
+    ss_query *query = call->query;
     simulation *s = ss_call_state(call, simulation);
     if (s->calls)
         return s;
-    ss_builder_init(&s->rounds, call->query);
+    ss_builder_init(&s->rounds, query);
+    s->last_arenas[0].query = s->last_arenas[1].query = query;
+    s->names = ss_new_array(&query->arena, const ss_name *, call->arg_count);
+    for (size_t i = FIRST_NAMED; i < call->arg_count; i++)
+        s->names[i] = ss_intern(query, call->scalar->options.items[i - FIRST_NAMED].name);
+    find_carried(call, s);
     s->evaluation.arena = &s->rounds.arena;
-    s->calls = ss_new_array(&call->query->arena, ss_call *, call->arg_count);
+    s->evaluation.keeps_no_objects = !s->carried.count && !query->origins;
+    s->calls = ss_new_array(&query->arena, ss_call *, call->arg_count);
     for (size_t i = 0; i < call->arg_count; i++)
         s->calls[i] = ss_compile(call->scalar->args.items[i], &s->evaluation);
     return s;
+}
+
+/* A new value may borrow from an old one, so two arenas take turns. */
+static void carry_over(simulation *s)
+{
+    ss_arena arena = s->last_arenas[1];
+    ss_arena_reset(&arena);
+    s->last = ss_new_array(&arena, ss_value, s->carried.count);
+    for (size_t i = 0; i < s->carried.count; i++)
+        s->last[i] = ss_value_copy(&arena, ss_batch_column(&s->rounds.batch, s->carried.items[i]));
+    s->last_arenas[1] = s->last_arenas[0];
+    s->last_arenas[0] = arena;
 }
 
 /* `count` rounds, which all see the fields of the caller's row. NULL on failure. */
@@ -35,12 +68,16 @@ static const ss_value *play(ss_call *call, simulation *s, const ss_batch *batch,
     for (uint32_t i = 0; i < count; i++)
         repeats[i] = row;
     ss_builder_gather(&s->rounds, batch, repeats, count);
+    for (size_t i = 0; s->evaluation.rows_before && i < s->carried.count; i++)
+        ss_builder_borrow(&s->rounds, s->carried.items[i], &s->last[i]);
     for (size_t i = FIRST_NAMED; i < call->arg_count; i++) {
         const ss_value *column = ss_evaluate_column(s->calls[i], &s->rounds.batch);
         if (!column)
             return NULL;
-        ss_builder_borrow(&s->rounds, ss_intern(call->query, call->scalar->options.items[i - FIRST_NAMED].name), column);
+        ss_builder_borrow(&s->rounds, s->names[i], column);
     }
+    if (s->carried.count)
+        carry_over(s);
     return ss_evaluate_column(s->calls[EXPRESSION], &s->rounds.batch);
 }
 
@@ -64,7 +101,7 @@ static bool simulate(ss_call *call, const ss_batch *batch, uint16_t row, size_t 
                 result->flags = 0;
             done++;
         }
-        if (step < SS_BATCH_ROWS && s->rounds.arena.size < SS_BATCH_BYTES)
+        if (!s->carried.count && step < SS_BATCH_ROWS && s->rounds.arena.size < SS_BATCH_BYTES)
             step *= 2;
     }
     return true;

@@ -19,7 +19,7 @@ static const ss_object_class matrix_class = {.name = "a matrix", .plain = rows_o
 
 ss_matrix *ss_result_matrix(ss_call *call, size_t rows, size_t columns, ss_value *result)
 {
-    ss_arena *arena = &call->query->arena;
+    ss_arena *arena = call->evaluation->keeps_no_objects ? call->arena : &call->query->arena;
     size_t count;
     if (__builtin_mul_overflow(rows, columns, &count))
         count = SIZE_MAX;
@@ -40,8 +40,7 @@ ss_matrix *ss_result_matrix_like(ss_call *call, const ss_matrix *model, ss_value
 
 const ss_matrix *ss_as_matrix(const ss_value *value)
 {
-    bool is_matrix = value->type == SS_OBJECT && value->object->class == &matrix_class;
-    return is_matrix ? (const ss_matrix *)value->object : NULL;
+    return (const ss_matrix *)ss_as_object(value, &matrix_class);
 }
 
 bool ss_arg_matrix(ss_call *call, const ss_value *args, size_t index, unsigned rules,

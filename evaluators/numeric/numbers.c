@@ -4,11 +4,6 @@
 
 enum { COPY_STEP = 4096, LANES = 8, BLOCK = 1024 };
 
-ss_value ss_plain(ss_call *call, const ss_value *value)
-{
-    return value->type == SS_OBJECT ? value->object->class->plain(value->object, call->arena) : *value;
-}
-
 double *ss_new_numbers(ss_arena *arena, size_t count)
 {
     if (count > UINT32_MAX)

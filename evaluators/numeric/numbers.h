@@ -3,8 +3,21 @@
 
 #include "evaluators/arguments.h"
 
-/* A loop over i = 0 .. count - 1 that lets the worker serve others. */
-#define SS_TICKING(query, i, count) for (size_t i = 0; i < (count) && (ss_tick((query), 1), true); i++)
+/* Ticks for the next stretch of a loop, and gives its end. */
+static inline size_t ss_tick_stretch(ss_query *query, size_t from, size_t count)
+{
+    size_t end = SS_MIN(from + 256, count);
+    ss_tick(query, end - from);
+    return end;
+}
+
+/*
+ * A loop over i = 0 .. count - 1 that lets the worker serve others. It ticks by the stretch, so that the inner loop
+ * stays in registers. A `break` leaves i short of the stretch's end, which ends the outer loop too.
+ */
+#define SS_TICKING(query, i, count) \
+    for (size_t i = 0, i##_end = 0; i == i##_end && i < (count);) \
+        for (i##_end = ss_tick_stretch((query), i, (count)); i < i##_end; i++)
 
 typedef struct {
     const double *items;
@@ -17,9 +30,6 @@ typedef enum {
     SS_FINITE = 2,     /* NaN and the infinities are errors */
     SS_ASCENDING = 4,  /* each item must be greater than the one before */
 } ss_numbers_rule;
-
-/* An object as a client would see it, such as the values of a fitted function; anything else as it is. */
-ss_value ss_plain(ss_call *call, const ss_value *value);
 
 /*
  * An array of at least `least` numbers, or an object that reads as one. `rules` is a set of ss_numbers_rule.

@@ -218,8 +218,8 @@ static bool outliers(ss_call *call, const ss_value *args, ss_value *result)
         !ss_arg_number(call, args, 2, &low) || !ss_arg_number(call, args, 3, &high) ||
         (call->arg_count == 5 && !ss_arg_tuples(call, args, 4, &tuples)))
         return false;
-    if (call->arg_count == 5 && tuples.len != numbers.count)
-        return ss_call_fail(call, "arguments 2 and 5 must have the same length, found %zu and %u", numbers.count, tuples.len);
+    if (call->arg_count == 5 && tuples.len < numbers.count)
+        return ss_call_fail(call, "argument 5 must hold a tuple for each of the %zu numbers, found %u", numbers.count, tuples.len);
     ss_values found = {0};
     for (size_t i = 0; i < numbers.count; i++) {
         double below = ss_distribution_tails(d, numbers.items[i]).below;
@@ -250,7 +250,7 @@ static const ss_function functions[] = {
      .min_args = 2, .max_args = 2, .data = &(const table_statistic){"chisquare-statistic", pearson_term}, .row = homogeneity},
     {.doc = {"gtestDataSet", "gtestDataSet(counts, counts)", "The G test of whether two rows of counts agree: G-statistic and p-value.", P_VALUE("gtestDataSet(array(0, 2, 4), array(3, 5, 9))"), "0.3719"},
      .min_args = 2, .max_args = 2, .data = &(const table_statistic){"G-statistic", likelihood_term}, .row = homogeneity},
-    {.doc = {"outliers", "outliers(distribution, vector, low, high, [tuples])", "A tuple for each number whose cumulative probability is at most low or at least high; -1 turns a side off. It has the fields of the number's tuple, if those are given.", "col(outliers(normalDistribution(0, 1), array(0, 5), 0.01, 0.99), highOutlierValue_d)", "[5.0]"},
+    {.doc = {"outliers", "outliers(distribution, vector, low, high, [tuples])", "A tuple for each number whose cumulative probability is at most low or at least high; -1 turns a side off. It has the fields of the tuple at the number's index, if tuples are given.", "col(outliers(normalDistribution(0, 1), array(0, 5), 0.01, 0.99), highOutlierValue_d)", "[5.0]"},
      .min_args = 4, .max_args = 5, .row = outliers},
 };
 
