@@ -43,8 +43,8 @@ void ss_put_scalar(ss_buffer *buffer, const ss_scalar *scalar);
 
 /* What the calls of one operator share. */
 typedef struct {
-    ss_arena *arena;     /* for results; the operator resets it between batches */
-    int64_t rows_before; /* in the operator's earlier batches */
+    ss_arena *arena;       /* for results; the operator resets it between batches */
+    int64_t rows_before;   /* in the operator's earlier batches */
     bool keeps_no_objects; /* none outlives the batch, so a matrix may be in `arena` too */
 } ss_evaluation;
 

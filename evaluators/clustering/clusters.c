@@ -127,7 +127,8 @@ static bool get_memberships(ss_call *call, const ss_value *args, ss_value *resul
 
 static const ss_function functions[] = {
     {.doc = {"getCluster", "getCluster(clustering, index)",
-             "The rows of one cluster, as a matrix; the first is 0. A row without a label gets its index as one.",
+             "The rows of one cluster, as a matrix; the first is 0. A row without a label gets its index as "
+             "one.",
              "getCluster(dbscan(matrix(array(0, 0), array(9, 9), array(0, 1)), 2, 1), 0)",
              "[[0.0, 0.0], [0.0, 1.0]]"},
      .min_args = 2,

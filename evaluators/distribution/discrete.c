@@ -136,7 +136,8 @@ static double zipf_density(const ss_distribution *d, double k)
     return k < 1 || k > FIRST ? 0 : pow(k, -SECOND) / d->total;
 }
 
-/* Hörmann and Derflinger's rejection-inversion: each k owns a strip of area k^-s under t^-s, up to k + 1/2. */
+/* Hörmann and Derflinger's rejection-inversion: each k owns a strip of area k^-s under t^-s, up to k + 1/2.
+ */
 static double zipf_draw(const ss_distribution *d, const gsl_rng *generator)
 {
     double s = SECOND;
@@ -166,15 +167,24 @@ static const ss_parameter_range chance = {1e-14, 1, false, "a probability, from 
 static const ss_parameter_range exponent = {DBL_MIN, 1000, false, "a number above 0, up to 1000"};
 
 static const ss_function functions[] = {
-    {.doc = {"poissonDistribution", "poissonDistribution(mean)", "The number of events in a period.", "precision(probability(poissonDistribution(1), 0), 4)", "0.3679"},
+    {.doc = {"poissonDistribution", "poissonDistribution(mean)", "The number of events in a period.",
+             "precision(probability(poissonDistribution(1), 0), 4)", "0.3679"},
      SS_RECIPE(true, 1, poisson, NULL, &rate)},
-    {.doc = {"binomialDistribution", "binomialDistribution(trials, probability)", "The number of successes in some trials.", "precision(probability(binomialDistribution(4, 0.5), 2), 6)", "0.375"},
+    {.doc = {"binomialDistribution", "binomialDistribution(trials, probability)",
+             "The number of successes in some trials.",
+             "precision(probability(binomialDistribution(4, 0.5), 2), 6)", "0.375"},
      SS_RECIPE(true, 2, binomial, NULL, &trials, &probability)},
-    {.doc = {"geometricDistribution", "geometricDistribution(probability)", "The number of failures before the first success.", "probability(geometricDistribution(0.2), 0)", "0.2"},
+    {.doc = {"geometricDistribution", "geometricDistribution(probability)",
+             "The number of failures before the first success.", "probability(geometricDistribution(0.2), 0)",
+             "0.2"},
      SS_RECIPE(true, 1, geometric, NULL, &chance)},
-    {.doc = {"uniformIntegerDistribution", "uniformIntegerDistribution(low, high)", "Every whole number from low to high is as likely.", "probability(uniformIntegerDistribution(1, 4), 4)", "0.25"},
+    {.doc = {"uniformIntegerDistribution", "uniformIntegerDistribution(low, high)",
+             "Every whole number from low to high is as likely.",
+             "probability(uniformIntegerDistribution(1, 4), 4)", "0.25"},
      SS_RECIPE(true, 2, uniform, check_uniform, &whole, &whole)},
-    {.doc = {"zipFDistribution", "zipFDistribution(count, exponent)", "Zipf's law: rank k, from 1 to count, has the weight 1 / k^exponent.", "probability(zipFDistribution(2, 2), 1)", "0.8"},
+    {.doc = {"zipFDistribution", "zipFDistribution(count, exponent)",
+             "Zipf's law: rank k, from 1 to count, has the weight 1 / k^exponent.",
+             "probability(zipFDistribution(2, 2), 1)", "0.8"},
      SS_RECIPE(true, 2, zipf, prepare_zipf, &ranks, &exponent)},
 };
 

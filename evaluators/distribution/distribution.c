@@ -13,8 +13,10 @@ static const ss_object_class distribution_class = {.name = "a distribution", .pl
 void *ss_result_distribution(ss_call *call, const ss_distribution_kind *kind, size_t size, ss_value *result)
 {
     ss_distribution *d = ss_arena_alloc(&call->query->arena, 1, size);
-    *d = (ss_distribution){
-        .object = {&distribution_class}, .query = call->query, .kind = kind, .name = call->function->doc.name};
+    *d = (ss_distribution){.object = {&distribution_class},
+                           .query = call->query,
+                           .kind = kind,
+                           .name = call->function->doc.name};
     *result = ss_object_value(&d->object);
     return d;
 }
@@ -91,7 +93,8 @@ bool ss_distribution_from(ss_call *call, const ss_value *args, ss_value *result)
         double *number = &parameters[i];
         if (!ss_arg_number(call, args, i, number))
             return false;
-        if (!(*number >= range->least && *number <= range->most) || (range->whole && *number != floor(*number)))
+        if (!(*number >= range->least && *number <= range->most) ||
+            (range->whole && *number != floor(*number)))
             return ss_call_expected(call, i, range->description, &args[i]);
     }
     /* Objects last as long as the query, so a simulation must not make the same one in every round. */

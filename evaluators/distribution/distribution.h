@@ -61,6 +61,9 @@ typedef struct {
 bool ss_distribution_from(ss_call *call, const ss_value *args, ss_value *result);
 
 /* The rest of such a function's row, given NAME_tails, NAME_density, NAME_draw, and the ranges last. */
-#define SS_RECIPE(discrete, count, name, prepare, ...) \
-    .min_args = (count), .max_args = (count), .row = ss_distribution_from, \
-    .data = &(const ss_distribution_recipe){{(discrete), name##_tails, name##_density, name##_draw}, {__VA_ARGS__}, (prepare)}
+#define SS_RECIPE(discrete, count, name, prepare, ...)                                                       \
+    .min_args = (count), .max_args = (count), .row = ss_distribution_from,                                   \
+    .data = &(const ss_distribution_recipe)                                                                  \
+    {                                                                                                        \
+        {(discrete), name##_tails, name##_density, name##_draw}, {__VA_ARGS__}, (prepare)                    \
+    }

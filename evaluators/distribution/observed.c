@@ -58,7 +58,8 @@ static double empirical_density(const ss_distribution *d, double x)
     const bin *b = &e->bins[bin_of(e, x)];
     if (x < e->least || x > e->most)
         return 0;
-    return b->count / d->total * (b->kept > 0 ? gsl_ran_gaussian_pdf(x - b->mean, b->deviation) / b->kept : x == b->mean);
+    return b->count / d->total *
+           (b->kept > 0 ? gsl_ran_gaussian_pdf(x - b->mean, b->deviation) / b->kept : x == b->mean);
 }
 
 static double empirical_draw(const ss_distribution *d, const gsl_rng *generator)
@@ -93,7 +94,8 @@ static void fill_bins(ss_query *query, empirical *e, ss_numbers numbers)
     }
 }
 
-static const empirical *observe(ss_call *call, const ss_value *args, size_t bins, size_t least, ss_value *result)
+static const empirical *observe(ss_call *call, const ss_value *args, size_t bins, size_t least,
+                                ss_value *result)
 {
     static const ss_distribution_kind kind = {false, empirical_tails, empirical_density, empirical_draw};
     ss_query *query = call->query;
@@ -140,7 +142,8 @@ static bool histogram(ss_call *call, const ss_value *args, ss_value *result)
     ss_value *tuples = ss_new_array(call->arena, ss_value, e->totals.count);
     SS_TICKING (call->query, i, e->totals.count) {
         const bin *b = &e->bins[i];
-        double spanned = ss_distribution_tails(&e->base, b->most).below - ss_distribution_tails(&e->base, b->least).below;
+        double spanned =
+            ss_distribution_tails(&e->base, b->most).below - ss_distribution_tails(&e->base, b->least).below;
         tuples[i] = ss_tuple_of(call->arena, {"min", ss_double(b->least)}, {"max", ss_double(b->most)},
                                 {"mean", ss_double(b->mean)}, {"stdev", ss_double(b->deviation)},
                                 {"var", ss_double(b->variance)}, {"sum", ss_double(b->sum)},
@@ -168,7 +171,8 @@ static ss_tails enumerated_tails(const ss_distribution *d, double k)
 static double enumerated_density(const ss_distribution *d, double k)
 {
     size_t count = ss_first_above(d->points, k);
-    return count && d->points.items[count - 1] == k ? ((const enumerated *)d)->weights[count - 1] / d->total : 0;
+    return count && d->points.items[count - 1] == k ? ((const enumerated *)d)->weights[count - 1] / d->total
+                                                    : 0;
 }
 
 static double enumerated_draw(const ss_distribution *d, const gsl_rng *generator)
@@ -183,7 +187,8 @@ static double *whole_parts(ss_call *call, ss_numbers numbers)
     double *whole = ss_new_numbers(call->arena, numbers.count);
     SS_TICKING (call->query, i, numbers.count) {
         if (!(fabs(numbers.items[i]) < SS_EXACT_LIMIT))
-            return ss_call_fail(call, "argument 1 must hold numbers between -2^53 and 2^53, found %g at index %zu",
+            return ss_call_fail(call,
+                                "argument 1 must hold numbers between -2^53 and 2^53, found %g at index %zu",
                                 numbers.items[i], i);
         whole[i] = (double)(int64_t)numbers.items[i];
     }
@@ -223,7 +228,8 @@ static enumerated *enumerate(ss_call *call, ss_numbers values, const double *wei
 static const enumerated *count_values(ss_call *call, const ss_value *args, size_t least, ss_value *result)
 {
     ss_numbers numbers;
-    double *values = ss_arg_numbers(call, args, 0, least, SS_SKIP_NULLS, &numbers) ? whole_parts(call, numbers) : NULL;
+    double *values =
+        ss_arg_numbers(call, args, 0, least, SS_SKIP_NULLS, &numbers) ? whole_parts(call, numbers) : NULL;
     if (!values)
         return NULL;
     ss_sort_numbers(call->query, values, numbers.count);
@@ -236,7 +242,8 @@ static bool enumerated_distribution(ss_call *call, const ss_value *args, ss_valu
         return count_values(call, args, 1, result);
     ss_numbers numbers;
     ss_numbers given;
-    double *values = ss_arg_pairs(call, args, 0, 1, SS_FINITE, &numbers, &given) ? whole_parts(call, numbers) : NULL;
+    double *values =
+        ss_arg_pairs(call, args, 0, 1, SS_FINITE, &numbers, &given) ? whole_parts(call, numbers) : NULL;
     if (!values)
         return false;
     double *weights = ss_new_numbers(call->arena, given.count);
@@ -244,7 +251,8 @@ static bool enumerated_distribution(ss_call *call, const ss_value *args, ss_valu
     SS_TICKING (call->query, i, given.count) {
         weights[i] = given.items[order[i]];
         if (weights[i] < 0)
-            return ss_call_fail(call, "argument 2 must hold no negative weight, found %g at index %u", weights[i], order[i]);
+            return ss_call_fail(call, "argument 2 must hold no negative weight, found %g at index %u",
+                                weights[i], order[i]);
     }
     ss_free(call->query, order);
     ss_sort_numbers(call->query, values, numbers.count);
@@ -260,7 +268,8 @@ static bool frequency_table(ss_call *call, const ss_value *args, ss_value *resul
     ss_value *tuples = ss_new_array(call->arena, ss_value, e->totals.count);
     SS_TICKING (call->query, i, e->totals.count)
         tuples[i] = ss_tuple_of(call->arena, {"value", ss_int((int64_t)e->base.points.items[i])},
-                                {"count", ss_int((int64_t)e->weights[i])}, {"pct", ss_double(e->weights[i] / e->base.total)},
+                                {"count", ss_int((int64_t)e->weights[i])},
+                                {"pct", ss_double(e->weights[i] / e->base.total)},
                                 {"cumFreq", ss_int((int64_t)e->totals.items[i])},
                                 {"cumPct", ss_double(e->totals.items[i] / e->base.total)});
     *result = ss_array(tuples, e->totals.count);
@@ -268,14 +277,30 @@ static bool frequency_table(ss_call *call, const ss_value *args, ss_value *resul
 }
 
 static const ss_function functions[] = {
-    {.doc = {"hist", "hist(vector, [bins])", "A tuple of statistics for each of some equally wide bins: 10 unless given.", "col(hist(array(1, 2, 3, 9), 2), N)", "[3, 1]"},
-     .min_args = 1, .max_args = 2, .row = histogram},
-    {.doc = {"freqTable", "freqTable(vector)", "A tuple for each whole number that occurs: its value, count and share. Fractions are cut off.", "col(freqTable(array(4, 9, 4)), count)", "[2, 1]"},
-     .min_args = 1, .max_args = 1, .row = frequency_table},
-    {.doc = {"empiricalDistribution", "empiricalDistribution(vector, [bins])", "A continuous distribution that follows a histogram of the numbers: 99 bins unless given.", "cumulativeProbability(empiricalDistribution(array(1, 2, 3, 20), 4), 10)", "0.75"},
-     .min_args = 1, .max_args = 2, .row = empirical_distribution},
-    {.doc = {"enumeratedDistribution", "enumeratedDistribution(values, [weights])", "Whole numbers, each as likely as it is frequent or as its weight says.", "probability(enumeratedDistribution(array(2, 7, 7, 7)), 7)", "0.75"},
-     .min_args = 1, .max_args = 2, .row = enumerated_distribution},
+    {.doc = {"hist", "hist(vector, [bins])",
+             "A tuple of statistics for each of some equally wide bins: 10 unless given.",
+             "col(hist(array(1, 2, 3, 9), 2), N)", "[3, 1]"},
+     .min_args = 1,
+     .max_args = 2,
+     .row = histogram},
+    {.doc = {"freqTable", "freqTable(vector)",
+             "A tuple for each whole number that occurs: its value, count and share. Fractions are cut off.",
+             "col(freqTable(array(4, 9, 4)), count)", "[2, 1]"},
+     .min_args = 1,
+     .max_args = 1,
+     .row = frequency_table},
+    {.doc = {"empiricalDistribution", "empiricalDistribution(vector, [bins])",
+             "A continuous distribution that follows a histogram of the numbers: 99 bins unless given.",
+             "cumulativeProbability(empiricalDistribution(array(1, 2, 3, 20), 4), 10)", "0.75"},
+     .min_args = 1,
+     .max_args = 2,
+     .row = empirical_distribution},
+    {.doc = {"enumeratedDistribution", "enumeratedDistribution(values, [weights])",
+             "Whole numbers, each as likely as it is frequent or as its weight says.",
+             "probability(enumeratedDistribution(array(2, 7, 7, 7)), 7)", "0.75"},
+     .min_args = 1,
+     .max_args = 2,
+     .row = enumerated_distribution},
 };
 
 const ss_family ss_observed_family = SS_FAMILY("Histograms and observed distributions", functions);

@@ -35,7 +35,8 @@ static ss_value class_name(const ss_object *object, ss_arena *arena)
 }
 
 static const ss_object_class chain_class = {.name = "a Markov chain", .plain = class_name};
-static const ss_object_class multivariate_class = {.name = "a multivariate normal distribution", .plain = class_name};
+static const ss_object_class multivariate_class = {.name = "a multivariate normal distribution",
+                                                   .plain = class_name};
 
 static const void *object_of(const ss_value *value, const ss_object_class *class)
 {
@@ -46,7 +47,8 @@ static bool square_matrix(ss_call *call, const ss_value *args, size_t index, con
 {
     return ss_arg_matrix(call, args, index, SS_FINITE, matrix) &&
            ((*matrix)->rows == (*matrix)->columns ||
-            ss_call_fail(call, "argument %zu must be square, found %zu x %zu", index + 1, (*matrix)->rows, (*matrix)->columns));
+            ss_call_fail(call, "argument %zu must be square, found %zu x %zu", index + 1, (*matrix)->rows,
+                         (*matrix)->columns));
 }
 
 static bool make_chain(ss_call *call, const ss_value *args, ss_value *result)
@@ -63,7 +65,8 @@ static bool make_chain(ss_call *call, const ss_value *args, ss_value *result)
         SS_TICKING (call->query, i, chain->states)
             totals[i] = total += totals[i] < 0 ? NAN : totals[i];
         if (!isnormal(total))
-            return ss_call_fail(call, "row %zu of argument 1 must hold probabilities: none negative, and not all 0", row);
+            return ss_call_fail(
+                call, "row %zu of argument 1 must hold probabilities: none negative, and not all 0", row);
     }
     *chain->state = ss_draw_below(call->query, chain->states);
     *result = ss_object_value(&chain->object);
@@ -105,7 +108,8 @@ static bool make_multivariate(ss_call *call, const ss_value *args, ss_value *res
         return false;
     size_t size = means.count;
     if (covariances->rows != size)
-        return ss_call_fail(call, "argument 2 must have a row for each of the %zu means, found %zu", size, covariances->rows);
+        return ss_call_fail(call, "argument 2 must have a row for each of the %zu means, found %zu", size,
+                            covariances->rows);
     if (!is_symmetric(call->query, covariances))
         return ss_call_fail(call, "argument 2 must be symmetric");
     multivariate_normal *normal = ss_new(arena, multivariate_normal);
@@ -131,14 +135,17 @@ static void correlate(void *argument)
                 job->normal->root, size, job->rows, size);
 }
 
-static bool sample_multivariate(ss_call *call, const multivariate_normal *normal, size_t count, ss_value *result)
+static bool sample_multivariate(ss_call *call, const multivariate_normal *normal, size_t count,
+                                ss_value *result)
 {
     size_t size = normal->means.count;
     gsl_rng generator = ss_draw_generator(call->query);
-    double *cells = call->arg_count == 1 ? ss_result_vector(call, size, result) : ss_result_matrix(call, count, size, result)->cells;
+    double *cells = call->arg_count == 1 ? ss_result_vector(call, size, result)
+                                         : ss_result_matrix(call, count, size, result)->cells;
     SS_TICKING (call->query, i, count * size)
         cells[i] = gsl_ran_gaussian_ziggurat(&generator, 1);
-    if (!ss_compute_with_blas(call, ss_product_cost(count, size, size), correlate, &(correlation){normal, cells, count}))
+    if (!ss_compute_with_blas(call, ss_product_cost(count, size, size), correlate,
+                              &(correlation){normal, cells, count}))
         return false;
     for (size_t row = 0; row < count; row++)
         SS_TICKING (call->query, i, size)
@@ -146,7 +153,8 @@ static bool sample_multivariate(ss_call *call, const multivariate_normal *normal
     return true;
 }
 
-static bool multivariate_density(ss_call *call, const multivariate_normal *normal, const ss_value *args, ss_value *result)
+static bool multivariate_density(ss_call *call, const multivariate_normal *normal, const ss_value *args,
+                                 ss_value *result)
 {
     size_t size = normal->means.count;
     ss_numbers point;
@@ -221,14 +229,16 @@ static bool sample(ss_call *call, const ss_value *args, ss_value *result)
 }
 
 /* Of the second argument, or of each of its items. */
-static bool evaluate_at(ss_call *call, const ss_value *args, double (*function)(const ss_distribution *, double), ss_value *result)
+static bool evaluate_at(ss_call *call, const ss_value *args,
+                        double (*function)(const ss_distribution *, double), ss_value *result)
 {
     const ss_distribution *d;
     double x = 0;
     ss_numbers points = {&x, 1};
     bool many = ss_is_list(&args[1]);
     if (!ss_arg_distribution(call, args, 0, &d) ||
-        !(many ? ss_arg_numbers(call, args, 1, 0, SS_ANY_NUMBERS, &points) : ss_arg_number(call, args, 1, &x)))
+        !(many ? ss_arg_numbers(call, args, 1, 0, SS_ANY_NUMBERS, &points)
+               : ss_arg_number(call, args, 1, &x)))
         return false;
     double *items = ss_result_vector(call, points.count, result);
     for (size_t i = 0; i < points.count; i++)
@@ -251,7 +261,8 @@ static bool cumulative_probability(ss_call *call, const ss_value *args, ss_value
 static bool density(ss_call *call, const ss_value *args, ss_value *result)
 {
     const multivariate_normal *normal = object_of(&args[0], &multivariate_class);
-    return normal ? multivariate_density(call, normal, args, result) : evaluate_at(call, args, ss_distribution_density, result);
+    return normal ? multivariate_density(call, normal, args, result)
+                  : evaluate_at(call, args, ss_distribution_density, result);
 }
 
 static bool probability(ss_call *call, const ss_value *args, ss_value *result)
@@ -260,7 +271,8 @@ static bool probability(ss_call *call, const ss_value *args, ss_value *result)
     if (!ss_arg_distribution(call, args, 0, &d))
         return false;
     if (call->arg_count == 2 && !d->kind->discrete)
-        return ss_call_fail(call, "argument 1 is continuous, so a range must follow: probability(distribution, from, to)");
+        return ss_call_fail(
+            call, "argument 1 is continuous, so a range must follow: probability(distribution, from, to)");
     if (call->arg_count == 2)
         return evaluate_at(call, args, ss_distribution_density, result);
     double from = 0;
@@ -268,7 +280,8 @@ static bool probability(ss_call *call, const ss_value *args, ss_value *result)
     if (!ss_arg_number(call, args, 1, &from) || !ss_arg_number(call, args, 2, &to))
         return false;
     if (from > to)
-        return ss_call_fail(call, "argument 2 must not be greater than argument 3, found %g and %g", from, to);
+        return ss_call_fail(call, "argument 2 must not be greater than argument 3, found %g and %g", from,
+                            to);
     ss_tails start = ss_distribution_tails(d, from);
     ss_tails end = ss_distribution_tails(d, to);
     *result = ss_double(start.below > 0.5 ? start.above - end.above : end.below - start.below);
@@ -278,20 +291,56 @@ static bool probability(ss_call *call, const ss_value *args, ss_value *result)
 #define NORMAL_PAIR "multiVariateNormalDistribution(array(0, 0), matrix(array(1, 0), array(0, 1)))"
 
 static const ss_function functions[] = {
-    {.doc = {"cumulativeProbability", "cumulativeProbability(distribution, x)", "The probability of at most x, or of each item of a vector.", "cumulativeProbability(uniformDistribution(0, 8), 6)", "0.75"},
-     .min_args = 2, .max_args = 2, .flags = SS_STRICT, .row = cumulative_probability},
-    {.doc = {"probability", "probability(distribution, x) or probability(distribution, from, to)", "The probability of one whole number; or that of more than `from` and at most `to`.", "probability(uniformDistribution(0, 8), 1, 3)", "0.25"},
-     .min_args = 2, .max_args = 3, .flags = SS_STRICT, .row = probability},
-    {.doc = {"density", "density(distribution, x)", "The density at a number, or at a point of several variables.", "density(uniformDistribution(0, 8), 1)", "0.125"},
-     .min_args = 2, .max_args = 2, .flags = SS_STRICT, .row = density},
-    {.doc = {"sample", "sample(distribution, [count])", "One random draw, or a vector of them. Draws of several variables are the rows of a matrix.", "sample(normalDistribution(0, 1), 3)", NULL},
-     .min_args = 1, .max_args = 2, .flags = SS_VOLATILE, .row = sample},
-    {.doc = {"markovChain", "markovChain(matrix, [state])", "A chain to sample. Row i holds the probabilities of the states after state i. It starts at random unless told.", "sample(markovChain(matrix(array(0, 1), array(1, 0)), 0), 3)", "[1, 0, 1]"},
-     .min_args = 1, .max_args = 2, .flags = SS_VOLATILE, .row = make_chain},
-    {.doc = {"multiVariateNormalDistribution", "multiVariateNormalDistribution(means, covariances)", "Several normal variables that vary together.", "precision(density(" NORMAL_PAIR ", array(0, 0)), 4)", "0.1592"},
-     .min_args = 2, .max_args = 2, .row = make_multivariate},
-    {.doc = {"monteCarlo", "monteCarlo(name=expression, ..., expression, rounds)", "The results of evaluating an expression again and again. Named expressions are evaluated in order in each round, and keep their values for the next.", "monteCarlo(u=sample(normalDistribution(0, 1)), sub(u, u), 2)", "[0.0, 0.0]"},
-     .min_args = 2, .max_args = 2, .flags = SS_VOLATILE | SS_NAMES_ARGS, .batch = ss_monte_carlo},
+    {.doc = {"cumulativeProbability", "cumulativeProbability(distribution, x)",
+             "The probability of at most x, or of each item of a vector.",
+             "cumulativeProbability(uniformDistribution(0, 8), 6)", "0.75"},
+     .min_args = 2,
+     .max_args = 2,
+     .flags = SS_STRICT,
+     .row = cumulative_probability},
+    {.doc = {"probability", "probability(distribution, x) or probability(distribution, from, to)",
+             "The probability of one whole number; or that of more than `from` and at most `to`.",
+             "probability(uniformDistribution(0, 8), 1, 3)", "0.25"},
+     .min_args = 2,
+     .max_args = 3,
+     .flags = SS_STRICT,
+     .row = probability},
+    {.doc = {"density", "density(distribution, x)",
+             "The density at a number, or at a point of several variables.",
+             "density(uniformDistribution(0, 8), 1)", "0.125"},
+     .min_args = 2,
+     .max_args = 2,
+     .flags = SS_STRICT,
+     .row = density},
+    {.doc = {"sample", "sample(distribution, [count])",
+             "One random draw, or a vector of them. Draws of several variables are the rows of a matrix.",
+             "sample(normalDistribution(0, 1), 3)", NULL},
+     .min_args = 1,
+     .max_args = 2,
+     .flags = SS_VOLATILE,
+     .row = sample},
+    {.doc = {"markovChain", "markovChain(matrix, [state])",
+             "A chain to sample. Row i holds the probabilities of the states after state i. It starts at "
+             "random unless told.",
+             "sample(markovChain(matrix(array(0, 1), array(1, 0)), 0), 3)", "[1, 0, 1]"},
+     .min_args = 1,
+     .max_args = 2,
+     .flags = SS_VOLATILE,
+     .row = make_chain},
+    {.doc = {"multiVariateNormalDistribution", "multiVariateNormalDistribution(means, covariances)",
+             "Several normal variables that vary together.",
+             "precision(density(" NORMAL_PAIR ", array(0, 0)), 4)", "0.1592"},
+     .min_args = 2,
+     .max_args = 2,
+     .row = make_multivariate},
+    {.doc = {"monteCarlo", "monteCarlo(name=expression, ..., expression, rounds)",
+             "The results of evaluating an expression again and again. Named expressions are evaluated in "
+             "order in each round, and keep their values for the next.",
+             "monteCarlo(u=sample(normalDistribution(0, 1)), sub(u, u), 2)", "[0.0, 0.0]"},
+     .min_args = 2,
+     .max_args = 2,
+     .flags = SS_VOLATILE | SS_NAMES_ARGS,
+     .batch = ss_monte_carlo},
 };
 
 const ss_family ss_sampling_family = SS_FAMILY("Probabilities and samples", functions);

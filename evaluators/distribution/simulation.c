@@ -1,6 +1,7 @@
 /*
- * monteCarlo(u=sample(d), add(u, 1), 1000). Each round is a row of a batch, and each named expression a column, so
- * a thousand rounds are evaluated at a time. A walk such as v=add(v, sample(d)) reads the round before, and goes singly.
+ * monteCarlo(u=sample(d), add(u, 1), 1000). Each round is a row of a batch, and each named expression a
+ * column, so a thousand rounds are evaluated at a time. A walk such as v=add(v, sample(d)) reads the round
+ * before, and goes singly.
  */
 #include "evaluators/distribution/simulation.h"
 
@@ -85,7 +86,8 @@ static bool simulate(ss_call *call, const ss_batch *batch, uint16_t row, size_t 
 {
     simulation *s = prepare(call);
     double *items = ss_result_whole_vector(call, rounds, result);
-    /* Rounds that make large vectors must not pile up, so batches start small and grow while they stay light. */
+    /* Rounds that make large vectors must not pile up, so batches start small and grow while they stay light.
+     */
     uint32_t step = 1;
     for (size_t done = 0; done < rounds;) {
         uint32_t count = (uint32_t)SS_MIN(rounds - done, step);
@@ -95,7 +97,8 @@ static bool simulate(ss_call *call, const ss_batch *batch, uint16_t row, size_t 
             return false;
         for (uint32_t i = 0; i < count; i++) {
             if (!ss_is_number(&values[i]))
-                return ss_call_fail(call, "the expression must give a number, found %s", ss_value_describe(call->query, &values[i]));
+                return ss_call_fail(call, "the expression must give a number, found %s",
+                                    ss_value_describe(call->query, &values[i]));
             items[done] = ss_as_double(&values[i]);
             if (values[i].type != SS_INT || items[done] >= 0x1p53 || items[done] <= -0x1p53)
                 result->flags = 0;
@@ -116,7 +119,8 @@ bool ss_monte_carlo(ss_call *call, const ss_batch *batch, ss_selection rows, ss_
         uint16_t row = rows.index[i];
         ss_value args[] = {[ROUNDS] = *ss_at(counts, row)};
         size_t rounds = 0;
-        if (!ss_arg_count(call, args, ROUNDS, SS_EXACT_LIMIT, &rounds) || !simulate(call, batch, row, rounds, &results[row]))
+        if (!ss_arg_count(call, args, ROUNDS, SS_EXACT_LIMIT, &rounds) ||
+            !simulate(call, batch, row, rounds, &results[row]))
             return false;
     }
     return true;

@@ -1,7 +1,7 @@
 /* acf and pacf: how a series goes together with its own past. */
 #include "evaluators/forecasting/arma.h"
 #include "evaluators/forecasting/series.h"
-#include "evaluators/signal/fourier.h"
+#include "evaluators/signal/convolution.h"
 
 #include <math.h>
 

@@ -31,8 +31,8 @@ static bool from_rows(ss_call *call, const ss_value *args, ss_value *result)
         if (!matrix)
             matrix = ss_result_matrix(call, call->arg_count, numbers.count, result);
         if (numbers.count != matrix->columns)
-            return ss_call_fail(call, "argument %zu must have the length of the first row, %zu, found %zu", row + 1,
-                                matrix->columns, numbers.count);
+            return ss_call_fail(call, "argument %zu must have the length of the first row, %zu, found %zu",
+                                row + 1, matrix->columns, numbers.count);
         SS_TICKING (call->query, i, numbers.count)
             matrix->cells[row * numbers.count + i] = numbers.items[i];
     }
@@ -124,8 +124,9 @@ typedef struct {
 static void multiply_cells(void *argument)
 {
     const multiplication *m = argument;
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)m->a.rows, (int)m->b.columns, (int)m->a.columns, 1,
-                m->a.cells, (int)m->a.columns, m->b.cells, (int)m->b.columns, 0, m->product, (int)m->b.columns);
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)m->a.rows, (int)m->b.columns,
+                (int)m->a.columns, 1, m->a.cells, (int)m->a.columns, m->b.cells, (int)m->b.columns, 0,
+                m->product, (int)m->b.columns);
 }
 
 static bool multiply(ss_call *call, const ss_value *args, ss_value *result)
@@ -134,12 +135,14 @@ static bool multiply(ss_call *call, const ss_value *args, ss_value *result)
     if (!ss_arg_grid(call, args, 0, &m.a) || !ss_arg_grid(call, args, 1, &m.b))
         return false;
     if (m.a.columns != m.b.rows)
-        return ss_call_fail(call, "argument 1 must have as many columns as argument 2 has rows, found %zu and %zu",
+        return ss_call_fail(call,
+                            "argument 1 must have as many columns as argument 2 has rows, found %zu and %zu",
                             m.a.columns, m.b.rows);
     if (!m.a.rows || !m.a.columns || !m.b.columns)
         return ss_call_fail(call, "argument %d is empty", m.b.rows && !m.b.columns ? 2 : 1);
     m.product = ss_result_matrix(call, m.a.rows, m.b.columns, result)->cells;
-    return ss_compute_with_blas(call, ss_product_cost(m.a.rows, m.a.columns, m.b.columns), multiply_cells, &m);
+    return ss_compute_with_blas(call, ss_product_cost(m.a.rows, m.a.columns, m.b.columns), multiply_cells,
+                                &m);
 }
 
 static bool get_labels(ss_call *call, const ss_value *args, ss_value *result)
@@ -164,7 +167,8 @@ static bool set_labels(ss_call *call, const ss_value *args, ss_value *result)
     ss_value *labels = ss_new_array(arena, ss_value, wanted);
     SS_TICKING (call->query, i, wanted) {
         ss_value label = ss_item(&list, i);
-        labels[i] = label.type == SS_STRING ? ss_value_copy(arena, &label) : ss_string(ss_value_text(arena, &label));
+        labels[i] =
+            label.type == SS_STRING ? ss_value_copy(arena, &label) : ss_string(ss_value_text(arena, &label));
     }
     ss_matrix *labelled = ss_new(arena, ss_matrix);
     *labelled = *matrix;
@@ -199,40 +203,96 @@ static bool get_attribute(ss_call *call, const ss_value *args, ss_value *result)
 
 static const ss_function functions[] = {
     {.doc = {"matrix", "matrix(vector, ...)", "A matrix with these rows.", M, "[[1.0, 2.0], [3.0, 4.0]]"},
-     .min_args = 1, .max_args = SS_ANY_COUNT, .row = from_rows},
-    {.doc = {"pivot", "pivot(tuples, rowField, columnField, valueField)", "A labelled matrix with a cell for each tuple, and 0 elsewhere. The labels are sorted as text.",
-             "let(t=list(tuple(shop=east, item=jam, n=2), tuple(shop=west, item=tea, n=4)), m=pivot(t, shop, item, n))", "[[2.0, 0.0], [0.0, 4.0]]"},
-     .min_args = 4, .max_args = 4, .word_args = 2 | 4 | 8, .row = ss_pivot},
+     .min_args = 1,
+     .max_args = SS_ANY_COUNT,
+     .row = from_rows},
+    {.doc = {"pivot", "pivot(tuples, rowField, columnField, valueField)",
+             "A labelled matrix with a cell for each tuple, and 0 elsewhere. The labels are sorted as text.",
+             "let(t=list(tuple(shop=east, item=jam, n=2), tuple(shop=west, item=tea, n=4)), m=pivot(t, shop, "
+             "item, n))",
+             "[[2.0, 0.0], [0.0, 4.0]]"},
+     .min_args = 4,
+     .max_args = 4,
+     .word_args = 2 | 4 | 8,
+     .row = ss_pivot},
     {.doc = {"rowCount", "rowCount(matrix)", "The number of rows.", "rowCount(matrix(array(1, 2, 3)))", "1"},
-     .min_args = 1, .max_args = 1, .data = &rows, .row = count},
-    {.doc = {"columnCount", "columnCount(matrix)", "The number of columns.", "columnCount(matrix(array(1, 2, 3)))", "3"},
-     .min_args = 1, .max_args = 1, .data = &columns, .row = count},
+     .min_args = 1,
+     .max_args = 1,
+     .data = &rows,
+     .row = count},
+    {.doc = {"columnCount", "columnCount(matrix)", "The number of columns.",
+             "columnCount(matrix(array(1, 2, 3)))", "3"},
+     .min_args = 1,
+     .max_args = 1,
+     .data = &columns,
+     .row = count},
     {.doc = {"rowAt", "rowAt(matrix, index)", "One row, counted from 0.", "rowAt(" M ", 1)", "[3.0, 4.0]"},
-     .min_args = 2, .max_args = 2, .row = row_at},
+     .min_args = 2,
+     .max_args = 2,
+     .row = row_at},
     {.doc = {"colAt", "colAt(matrix, index)", "One column, counted from 0.", "colAt(" M ", 1)", "[2.0, 4.0]"},
-     .min_args = 2, .max_args = 2, .row = column_at},
-    {.doc = {"transpose", "transpose(matrix)", "The matrix with its rows as columns.", "transpose(" M ")", "[[1.0, 3.0], [2.0, 4.0]]"},
-     .min_args = 1, .max_args = 1, .row = transpose},
+     .min_args = 2,
+     .max_args = 2,
+     .row = column_at},
+    {.doc = {"transpose", "transpose(matrix)", "The matrix with its rows as columns.", "transpose(" M ")",
+             "[[1.0, 3.0], [2.0, 4.0]]"},
+     .min_args = 1,
+     .max_args = 1,
+     .row = transpose},
     {.doc = {"sumRows", "sumRows(matrix)", "The sum of each row.", "sumRows(" M ")", "[3.0, 7.0]"},
-     .min_args = 1, .max_args = 1, .row = sum_rows},
-    {.doc = {"sumColumns", "sumColumns(matrix)", "The sum of each column.", "sumColumns(" M ")", "[4.0, 6.0]"},
-     .min_args = 1, .max_args = 1, .row = sum_columns},
+     .min_args = 1,
+     .max_args = 1,
+     .row = sum_rows},
+    {.doc = {"sumColumns", "sumColumns(matrix)", "The sum of each column.", "sumColumns(" M ")",
+             "[4.0, 6.0]"},
+     .min_args = 1,
+     .max_args = 1,
+     .row = sum_columns},
     {.doc = {"grandSum", "grandSum(matrix)", "The sum of all cells.", "grandSum(" M ")", "10.0"},
-     .min_args = 1, .max_args = 1, .row = grand_sum},
-    {.doc = {"matrixMult", "matrixMult(a, b)", "The matrix product. A vector counts as one row.", "matrixMult(array(1, 1), " M ")", "[[4.0, 6.0]]"},
-     .min_args = 2, .max_args = 2, .row = multiply},
-    {.doc = {"setRowLabels", "setRowLabels(matrix, labels)", "The matrix with a label for each row.", "getRowLabels(setRowLabels(" M ", array(\"a\", \"b\")))", "[\"a\", \"b\"]"},
-     .min_args = 2, .max_args = 2, .data = &rows, .row = set_labels},
-    {.doc = {"setColumnLabels", "setColumnLabels(matrix, labels)", "The matrix with a label for each column.", "getColumnLabels(setColumnLabels(" M ", array(\"x\", \"y\")))", "[\"x\", \"y\"]"},
-     .min_args = 2, .max_args = 2, .data = &columns, .row = set_labels},
-    {.doc = {"getRowLabels", "getRowLabels(matrix)", "The labels of the rows, or null.", "getRowLabels(cov(" M "))", "[\"col0\", \"col1\"]"},
-     .min_args = 1, .max_args = 1, .data = &rows, .row = get_labels},
-    {.doc = {"getColumnLabels", "getColumnLabels(matrix)", "The labels of the columns, or null.", "getColumnLabels(cov(" M "))", "[\"col0\", \"col1\"]"},
-     .min_args = 1, .max_args = 1, .data = &columns, .row = get_labels},
-    {.doc = {"getAttribute", "getAttribute(matrix, name)", "Something that the function which made the matrix attached to it, or null.", "getAttribute(corr(" M "), \"observations\")", "2"},
-     .min_args = 2, .max_args = 2, .word_args = 2, .row = get_attribute},
-    {.doc = {"getAttributes", "getAttributes(matrix)", "All the attributes of a matrix, as a tuple.", "getValue(getAttributes(corr(" M ")), \"type\")", "\"pearsons\""},
-     .min_args = 1, .max_args = 1, .row = get_attributes},
+     .min_args = 1,
+     .max_args = 1,
+     .row = grand_sum},
+    {.doc = {"matrixMult", "matrixMult(a, b)", "The matrix product. A vector counts as one row.",
+             "matrixMult(array(1, 1), " M ")", "[[4.0, 6.0]]"},
+     .min_args = 2,
+     .max_args = 2,
+     .row = multiply},
+    {.doc = {"setRowLabels", "setRowLabels(matrix, labels)", "The matrix with a label for each row.",
+             "getRowLabels(setRowLabels(" M ", array(\"a\", \"b\")))", "[\"a\", \"b\"]"},
+     .min_args = 2,
+     .max_args = 2,
+     .data = &rows,
+     .row = set_labels},
+    {.doc = {"setColumnLabels", "setColumnLabels(matrix, labels)", "The matrix with a label for each column.",
+             "getColumnLabels(setColumnLabels(" M ", array(\"x\", \"y\")))", "[\"x\", \"y\"]"},
+     .min_args = 2,
+     .max_args = 2,
+     .data = &columns,
+     .row = set_labels},
+    {.doc = {"getRowLabels", "getRowLabels(matrix)", "The labels of the rows, or null.",
+             "getRowLabels(cov(" M "))", "[\"col0\", \"col1\"]"},
+     .min_args = 1,
+     .max_args = 1,
+     .data = &rows,
+     .row = get_labels},
+    {.doc = {"getColumnLabels", "getColumnLabels(matrix)", "The labels of the columns, or null.",
+             "getColumnLabels(cov(" M "))", "[\"col0\", \"col1\"]"},
+     .min_args = 1,
+     .max_args = 1,
+     .data = &columns,
+     .row = get_labels},
+    {.doc = {"getAttribute", "getAttribute(matrix, name)",
+             "Something that the function which made the matrix attached to it, or null.",
+             "getAttribute(corr(" M "), \"observations\")", "2"},
+     .min_args = 2,
+     .max_args = 2,
+     .word_args = 2,
+     .row = get_attribute},
+    {.doc = {"getAttributes", "getAttributes(matrix)", "All the attributes of a matrix, as a tuple.",
+             "getValue(getAttributes(corr(" M ")), \"type\")", "\"pearsons\""},
+     .min_args = 1,
+     .max_args = 1,
+     .row = get_attributes},
 };
 
 const ss_family ss_matrix_family = SS_FAMILY("Matrices", functions);

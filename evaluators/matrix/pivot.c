@@ -36,7 +36,8 @@ static axis read_axis(ss_call *call, const ss_value *tuples, ss_str field)
 }
 
 /* A field that no tuple has is a mistake, and would give one row of "null" or a matrix of zeros. */
-static bool read_field(ss_call *call, const ss_value *args, size_t index, const ss_value *tuples, ss_str *field)
+static bool read_field(ss_call *call, const ss_value *args, size_t index, const ss_value *tuples,
+                       ss_str *field)
 {
     if (!ss_arg_string(call, args, index, field))
         return false;
@@ -54,7 +55,8 @@ bool ss_pivot(ss_call *call, const ss_value *args, ss_value *result)
     ss_str column_field;
     ss_str value_field;
     if (!ss_arg_tuples(call, args, 0, &tuples) || !read_field(call, args, 1, &tuples, &row_field) ||
-        !read_field(call, args, 2, &tuples, &column_field) || !read_field(call, args, 3, &tuples, &value_field))
+        !read_field(call, args, 2, &tuples, &column_field) ||
+        !read_field(call, args, 3, &tuples, &value_field))
         return false;
     axis rows = read_axis(call, &tuples, row_field);
     axis columns = read_axis(call, &tuples, column_field);

@@ -1,4 +1,5 @@
-/* The matrix object. Like every object, it and all that it points to live in the query's arena, unless the evaluation keeps no objects. */
+/* The matrix object. Like every object, it and all that it points to live in the query's arena, unless the
+ * evaluation keeps no objects. */
 #pragma once
 
 #include "evaluators/numeric/numbers.h"

@@ -185,10 +185,11 @@ ss_value ss_tuple_of_fields(ss_arena *arena, const ss_named_value *fields, size_
 typedef double summand(double x, double y);
 
 /*
- * The sum of term(x[i], y[i * y_step]). Several partial sums need not wait for each other, and adding up by block
- * rounds less. Fewer than LANES numbers are added in order.
+ * The sum of term(x[i], y[i * y_step]). Several partial sums need not wait for each other, and adding up by
+ * block rounds less. Fewer than LANES numbers are added in order.
  */
-static inline __attribute__((always_inline)) double add_up(ss_query *query, ss_numbers x, const double *y, size_t y_step, summand *term)
+static inline __attribute__((always_inline)) double add_up(ss_query *query, ss_numbers x, const double *y,
+                                                           size_t y_step, summand *term)
 {
     double sum = 0;
     size_t i = 0;

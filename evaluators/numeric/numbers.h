@@ -12,11 +12,12 @@ static inline size_t ss_tick_stretch(ss_query *query, size_t from, size_t count)
 }
 
 /*
- * A loop over i = 0 .. count - 1 that lets the worker serve others. It ticks by the stretch, so that the inner loop
- * stays in registers. A `break` leaves i short of the stretch's end, which ends the outer loop too.
+ * A loop over i = 0 .. count - 1 that lets the worker serve others. It ticks by the stretch, so that the
+ * inner loop stays in registers. A `break` leaves i short of the stretch's end, which ends the outer loop
+ * too.
  */
-#define SS_TICKING(query, i, count) \
-    for (size_t i = 0, i##_end = 0; i == i##_end && i < (count);) \
+#define SS_TICKING(query, i, count)                                                                          \
+    for (size_t i = 0, i##_end = 0; i == i##_end && i < (count);)                                            \
         for (i##_end = ss_tick_stretch((query), i, (count)); i < i##_end; i++)
 
 typedef struct {
@@ -68,7 +69,8 @@ double *ss_result_vector(ss_call *call, size_t count, ss_value *result);
 /* The same for whole numbers, which are written as longs. */
 double *ss_result_whole_vector(ss_call *call, size_t count, ss_value *result);
 
-/* With doubles for longs, as most of Solr's functions give them. Arrays are copied, and packed if they can be. */
+/* With doubles for longs, as most of Solr's functions give them. Arrays are copied, and packed if they can
+ * be. */
 ss_value ss_with_doubles(ss_call *call, ss_value value);
 
 /* ss_tuple_of(call->arena, {"N", ss_int(n)}, {"mean", ss_double(mean)}) */

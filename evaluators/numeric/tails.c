@@ -76,7 +76,8 @@ ss_tails ss_gamma_tails(ss_query *query, double shape, double x)
         return (ss_tails){below, 1 - below};
     }
     fraction f = {x + 1 - shape, x + 1 - shape, 0};
-    for (int64_t k = 1; mass > 0 && extend(&f, (double)k * (shape - (double)k), x + 1 - shape + 2 * (double)k); k++)
+    for (int64_t k = 1;
+         mass > 0 && extend(&f, (double)k * (shape - (double)k), x + 1 - shape + 2 * (double)k); k++)
         ss_tick(query, 1);
     double above = shape * mass / f.value;
     return (ss_tails){1 - above, above};
@@ -113,5 +114,6 @@ double ss_f_test(ss_query *query, double ratio, double freedom_above, double fre
     double odds = ratio * freedom_above / freedom_below;
     if (isnan(odds))
         return NAN;
-    return ss_beta_tails(query, freedom_above / 2, freedom_below / 2, 1 / (1 + 1 / odds), 1 / (1 + odds)).above;
+    return ss_beta_tails(query, freedom_above / 2, freedom_below / 2, 1 / (1 + 1 / odds), 1 / (1 + odds))
+        .above;
 }

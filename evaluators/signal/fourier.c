@@ -1,17 +1,20 @@
+/*
+ * GSL transforms what fits the cache. A longer signal is read as a table of ROWS rows: transforming its
+ * columns, turning each cell by an angle and transforming the rows gives the same spectrum (Bailey's four
+ * steps).
+ */
 #include "evaluators/signal/fourier.h"
 
 #include "evaluators/numeric/foreign.h"
 
-#include <cblas.h>
-#include <gsl/gsl_fft_halfcomplex.h>
+#include <gsl/gsl_fft_complex.h>
 #include <gsl/gsl_fft_real.h>
 #include <math.h>
 
 enum {
-    SHORT_KERNEL = 256,     /* up to here, summing the products is quicker than transforming */
-    FEW_PRODUCTS = 4000000, /* and up to here it is quick enough, and exact where the products are 0 */
-    KERNELS_IN_BLOCK = 8,
-    STRETCH = 1024, /* so many numbers stay in the cache while a kernel passes over them */
+    LONGEST_AT_ONCE = 16384,
+    ROWS = 512,
+    TILE = 8, /* so many columns share a cache line */
 };
 
 size_t ss_fourier_size(size_t count)
@@ -32,149 +35,147 @@ double *ss_padded_copy(ss_query *query, ss_numbers numbers, size_t size)
 
 typedef struct {
     double *data;
-    size_t signals;
-    gsl_fft_real_workspace workspace;
+    size_t size, signals;
+    bool inverse;
+    size_t columns; /* 0 for a signal that is transformed at once */
+    gsl_fft_real_wavetable *real_table;
+    gsl_fft_complex_wavetable *complex_table;
+    double *scratch;           /* GSL's, and then a tile's */
+    double *hartley;           /* for the inverse */
+    ss_complex *cells;         /* rows 0 to ROWS / 2, which the others mirror */
+    ss_complex *fine, *coarse; /* turns by 1 / size of a circle, and by ROWS times that */
     bool done;
 } transform;
 
-/* Making GSL's table of sines takes about as long as a transform, so it belongs to the job. */
-static void run_forward(void *argument)
+/* The gap keeps the rows from competing for the same lines of the cache. */
+static size_t row_stride(size_t columns)
 {
-    transform *job = argument;
-    size_t size = job->workspace.n;
-    gsl_fft_real_wavetable *table = gsl_fft_real_wavetable_alloc(size);
-    job->done = table;
-    for (size_t i = 0; table && i < job->signals; i++)
-        gsl_fft_real_transform(job->data + i * size, 1, size, table, &job->workspace);
-    gsl_fft_real_wavetable_free(table);
+    return columns + TILE / 2;
 }
 
-static void run_inverse(void *argument)
+static ss_complex *row_of(const transform *job, size_t row)
 {
-    transform *job = argument;
-    gsl_fft_halfcomplex_wavetable *table = gsl_fft_halfcomplex_wavetable_alloc(job->workspace.n);
-    job->done = table;
-    for (size_t i = 0; table && i < job->signals; i++)
-        gsl_fft_halfcomplex_inverse(job->data + i * job->workspace.n, 1, job->workspace.n, table,
-                                    &job->workspace);
-    gsl_fft_halfcomplex_wavetable_free(table);
+    return job->cells + row * row_stride(job->columns);
 }
 
-static bool run_transform(ss_call *call, void (*run)(void *), double *data, size_t size, size_t signals)
+static void transform_real(const transform *job, double *signal, size_t size)
 {
-    size_t table_bytes = 2 * size * sizeof(double);
-    transform job = {.data = data,
-                     .signals = signals,
-                     .workspace = {.n = size, .scratch = ss_alloc(call->query, size, sizeof(double))}};
-    ss_charge(call->query, table_bytes);
-    bool ran = ss_compute(call, (double)(size * (signals + 1)) * log2((double)size), run, &job);
-    ss_refund(call->query, table_bytes);
-    ss_free(call->query, job.workspace.scratch);
+    gsl_fft_real_transform(signal, 1, size, job->real_table, &(gsl_fft_real_workspace){size, job->scratch});
+}
+
+static void transform_columns(const transform *job, const double *signal)
+{
+    double *tile = job->scratch + ROWS;
+    for (size_t left = 0; left < job->columns; left += TILE) {
+        for (size_t row = 0; row < ROWS; row++)
+            for (size_t i = 0; i < TILE; i++)
+                tile[i * ROWS + row] = signal[row * job->columns + left + i];
+        for (size_t i = 0; i < TILE; i++)
+            transform_real(job, tile + i * ROWS, ROWS);
+        for (size_t row = 0; row <= ROWS / 2; row++)
+            for (size_t i = 0; i < TILE; i++)
+                row_of(job, row)[left + i] = ss_spectrum_at(tile + i * ROWS, ROWS, row);
+    }
+}
+
+static void transform_rows(const transform *job)
+{
+    for (size_t row = 0; row <= ROWS / 2; row++) {
+        ss_complex *cells = row_of(job, row);
+        for (size_t i = 0, steps = 0; i < job->columns; i++, steps += row)
+            cells[i] = ss_complex_product(
+                cells[i], ss_complex_product(job->coarse[steps / ROWS], job->fine[steps % ROWS]));
+        gsl_fft_complex_forward(&cells->real, 1, job->columns, job->complex_table,
+                                &(gsl_fft_complex_workspace){job->columns, job->scratch});
+    }
+}
+
+static void transform_forward(const transform *job, double *signal)
+{
+    if (!job->columns) {
+        transform_real(job, signal, job->size);
+        return;
+    }
+    transform_columns(job, signal);
+    transform_rows(job);
+    for (size_t k = 0; k <= job->size / 2; k++) {
+        bool mirrored = k % ROWS > ROWS / 2;
+        size_t at = mirrored ? job->size - k : k;
+        ss_complex bin = row_of(job, at % ROWS)[at / ROWS];
+        ss_spectrum_set(signal, job->size, k,
+                        (ss_complex){bin.real, mirrored ? -bin.imaginary : bin.imaginary});
+    }
+}
+
+static void write_hartley(const double *spectrum, size_t size, double factor, double *to)
+{
+    for (size_t k = 0; k <= size / 2; k++) {
+        ss_complex bin = ss_spectrum_at(spectrum, size, k);
+        to[k] = (bin.real - bin.imaginary) * factor;
+        to[k ? size - k : 0] = (bin.real + bin.imaginary) * factor;
+    }
+}
+
+/* Hartley's transform is its own inverse, and follows from Fourier's. */
+static void transform_back(const transform *job, double *spectrum)
+{
+    write_hartley(spectrum, job->size, 1, job->hartley);
+    transform_forward(job, job->hartley);
+    write_hartley(job->hartley, job->size, 1 / (double)job->size, spectrum);
+}
+
+static void fill_turns(ss_complex *turns, size_t count, size_t in_a_circle)
+{
+    for (size_t i = 0; i < count; i++)
+        sincos(-2 * M_PI * (double)i / (double)in_a_circle, &turns[i].imaginary, &turns[i].real);
+}
+
+/* Making GSL's tables of sines can take as long as a transform, so it belongs to the job. */
+static void run(void *argument)
+{
+    transform *job = argument;
+    job->real_table = gsl_fft_real_wavetable_alloc(job->columns ? ROWS : job->size);
+    if (job->columns) {
+        job->complex_table = gsl_fft_complex_wavetable_alloc(job->columns);
+        fill_turns(job->fine, ROWS, job->size);
+        fill_turns(job->coarse, job->columns, job->columns);
+    }
+    job->done = job->real_table && (job->complex_table || !job->columns);
+    for (size_t i = 0; job->done && i < job->signals; i++)
+        (job->inverse ? transform_back : transform_forward)(job, job->data + i * job->size);
+    gsl_fft_complex_wavetable_free(job->complex_table);
+    gsl_fft_real_wavetable_free(job->real_table);
+}
+
+static bool run_transform(ss_call *call, transform job)
+{
+    ss_query *query = call->query;
+    ss_arena arena = {.query = query};
+    size_t columns = job.columns = job.size > LONGEST_AT_ONCE ? job.size / ROWS : 0;
+    size_t scratch_size = columns ? SS_MAX(2 * columns, (size_t)(1 + TILE) * ROWS) : job.size;
+    job.scratch = ss_new_numbers(&arena, scratch_size);
+    if (job.inverse)
+        job.hartley = ss_new_numbers(&arena, job.size);
+    if (columns) {
+        job.cells = (ss_complex *)ss_new_numbers(&arena, 2 * row_stride(columns) * (ROWS / 2 + 1));
+        job.fine = ss_new_array(&arena, ss_complex, ROWS);
+        job.coarse = ss_new_array(&arena, ss_complex, columns);
+    }
+    size_t table_bytes = 2 * scratch_size * sizeof(double);
+    ss_charge(query, table_bytes);
+    bool ran = ss_compute(call, (double)(job.size * (job.signals + 1)) * log2((double)job.size), run, &job);
+    ss_refund(query, table_bytes);
+    ss_arena_free(&arena);
     return ran && (job.done || ss_call_fail(call, "the gateway is out of memory"));
 }
 
 bool ss_fourier(ss_call *call, double *data, size_t size, size_t signals)
 {
-    return run_transform(call, run_forward, data, size, signals);
+    return run_transform(call, (transform){.data = data, .size = size, .signals = signals});
 }
 
 bool ss_inverse_fourier(ss_call *call, double *spectra, size_t size, size_t signals)
 {
-    return run_transform(call, run_inverse, spectra, size, signals);
-}
-
-typedef struct {
-    ss_numbers signal, kernel;
-    double *out;
-} products;
-
-static void add_products(void *argument)
-{
-    const products *job = argument;
-    for (size_t k = 0; k < job->kernel.count; k++)
-        cblas_daxpy((int)job->signal.count, job->kernel.items[k], job->signal.items, 1, job->out + k, 1);
-}
-
-static bool convolve_directly(ss_call *call, ss_numbers signal, ss_numbers kernel, double *out)
-{
-    for (size_t i = 0; i < signal.count; i += STRETCH)
-        for (size_t k = 0; k < kernel.count; k += STRETCH) {
-            products job = {.signal = {signal.items + i, SS_MIN(signal.count - i, (size_t)STRETCH)},
-                            .kernel = {kernel.items + k, SS_MIN(kernel.count - k, (size_t)STRETCH)},
-                            .out = out + i + k};
-            if (!ss_compute_with_blas(call, (double)(job.signal.count * job.kernel.count) / 2, add_products,
-                                      &job))
-                return false;
-        }
-    return true;
-}
-
-static bool all_whole(ss_query *query, ss_numbers numbers)
-{
-    SS_TICKING (query, i, numbers.count)
-        if (numbers.items[i] != rint(numbers.items[i]))
-            return false;
-    return true;
-}
-
-static void multiply_spectra(ss_query *query, double *spectrum, const double *by, size_t size)
-{
-    SS_TICKING (query, k, size / 2 + 1) {
-        ss_complex x = ss_spectrum_at(spectrum, size, k);
-        ss_complex y = ss_spectrum_at(by, size, k);
-        ss_spectrum_set(spectrum, size, k,
-                        (ss_complex){x.real * y.real - x.imaginary * y.imaginary,
-                                     x.real * y.imaginary + x.imaginary * y.real});
-    }
-}
-
-/* The signal goes in blocks a few kernels long, which transform within the cache. Their results overlap. */
-static bool convolve_by_spectra(ss_call *call, ss_numbers signal, ss_numbers kernel, double *out)
-{
-    ss_query *query = call->query;
-    size_t count = signal.count + kernel.count - 1;
-    size_t size = ss_fourier_size(SS_MIN(count, KERNELS_IN_BLOCK * kernel.count));
-    size_t step = size - kernel.count + 1;
-    size_t block_count = (signal.count + step - 1) / step;
-    double *spectra = ss_padded_copy(query, kernel, (1 + block_count) * size);
-    double *blocks = spectra + size;
-    for (size_t block = 0; block < block_count; block++)
-        SS_TICKING (query, i, SS_MIN(step, signal.count - block * step))
-            blocks[block * size + i] = signal.items[block * step + i];
-    if (!ss_fourier(call, spectra, size, 1 + block_count))
-        return false;
-    for (size_t block = 0; block < block_count; block++)
-        multiply_spectra(query, blocks + block * size, spectra, size);
-    if (!ss_inverse_fourier(call, blocks, size, block_count))
-        return false;
-    /* Whole numbers give whole numbers, so rounding takes the transforms' error away. */
-    bool whole = all_whole(query, signal) && all_whole(query, kernel);
-    for (size_t block = 0; block < block_count; block++)
-        SS_TICKING (query, i, SS_MIN(size, count - block * step))
-            out[block * step + i] += whole ? rint(blocks[block * size + i]) : blocks[block * size + i];
-    ss_free(query, spectra);
-    return true;
-}
-
-bool ss_convolve(ss_call *call, ss_numbers a, ss_numbers b, double *out)
-{
-    if (a.count < b.count)
-        return ss_convolve(call, b, a, out);
-    SS_TICKING (call->query, i, a.count + b.count - 1)
-        out[i] = 0;
-    /* A transform would spread one NaN or infinity over the whole result. */
-    if (b.count <= SHORT_KERNEL || a.count * b.count <= FEW_PRODUCTS ||
-        !isfinite(ss_numbers_dot(call->query, a, a) * ss_numbers_dot(call->query, b, b)))
-        return convolve_directly(call, a, b, out);
-    return convolve_by_spectra(call, a, b, out);
-}
-
-bool ss_correlate(ss_call *call, ss_numbers a, ss_numbers b, double *out)
-{
-    double *reversed = ss_alloc(call->query, b.count, sizeof *reversed);
-    SS_TICKING (call->query, i, b.count)
-        reversed[i] = b.items[b.count - 1 - i];
-    bool done = ss_convolve(call, a, (ss_numbers){reversed, b.count}, out);
-    ss_free(call->query, reversed);
-    return done;
+    return run_transform(call,
+                         (transform){.data = spectra, .size = size, .signals = signals, .inverse = true});
 }

@@ -1,4 +1,4 @@
-/* Fourier transforms of real signals, and convolution. */
+/* Fourier transforms of real signals. */
 #pragma once
 
 #include "evaluators/numeric/numbers.h"
@@ -7,13 +7,20 @@ typedef struct {
     double real, imaginary;
 } ss_complex;
 
+static inline ss_complex ss_complex_product(ss_complex x, ss_complex y)
+{
+    return (ss_complex){x.real * y.real - x.imaginary * y.imaginary,
+                        x.real * y.imaginary + x.imaginary * y.real};
+}
+
 /* The least even size, no less than `count`, that transforms quickly. */
 size_t ss_fourier_size(size_t count);
 
 /* The numbers, then zeros; for the caller to ss_free(). */
 double *ss_padded_copy(ss_query *query, ss_numbers numbers, size_t size);
 
-/* Turns `signals` signals, one after the other and each of `size` numbers, into their spectra. */
+/* Turns `signals` signals, one after the other, into their spectra. Their `size` is one that
+ * ss_fourier_size() gives, or 2 or 4. */
 bool ss_fourier(ss_call *call, double *data, size_t size, size_t signals);
 bool ss_inverse_fourier(ss_call *call, double *spectra, size_t size, size_t signals);
 
@@ -31,9 +38,3 @@ static inline void ss_spectrum_set(double *spectrum, size_t size, size_t k, ss_c
     if (k && 2 * k < size)
         spectrum[2 * k] = bin.imaginary;
 }
-
-/* Writes a.count + b.count - 1 numbers. Neither may be empty. */
-bool ss_convolve(ss_call *call, ss_numbers a, ss_numbers b, double *out);
-
-/* The same with b reversed: out[b.count - 1 + k] is the sum of a[i + k] * b[i]. */
-bool ss_correlate(ss_call *call, ss_numbers a, ss_numbers b, double *out);

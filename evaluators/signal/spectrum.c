@@ -1,5 +1,6 @@
 /* fft, ifft, conv and finddelay. */
 #include "evaluators/numeric/matrix.h"
+#include "evaluators/signal/convolution.h"
 #include "evaluators/signal/fourier.h"
 
 #include <math.h>

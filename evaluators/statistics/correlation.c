@@ -40,8 +40,8 @@ static void replace_by_ranks(const study *s)
 static void multiply_variables(void *argument)
 {
     const study *s = argument;
-    cblas_dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, (int)s->variables, (int)s->count, 1 / (double)(s->count - 1),
-                s->cells, (int)s->count, 0, s->table, (int)s->variables);
+    cblas_dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, (int)s->variables, (int)s->count,
+                1 / (double)(s->count - 1), s->cells, (int)s->count, 0, s->table, (int)s->variables);
 }
 
 /* This and the next fill the table's lower triangle. */
@@ -52,7 +52,8 @@ static bool fill_covariances(ss_call *call, study *s)
         SS_TICKING (s->query, i, s->count)
             s->cells[v * s->count + i] -= mean;
     }
-    return ss_compute_with_blas(call, ss_product_cost(s->variables, s->count, s->variables / 2), multiply_variables, s);
+    return ss_compute_with_blas(call, ss_product_cost(s->variables, s->count, s->variables / 2),
+                                multiply_variables, s);
 }
 
 static void scale_to_correlations(const study *s)
@@ -120,7 +121,8 @@ static bool of_columns(ss_call *call, const ss_value *args, int type, ss_value *
     if (type != COVARIANCE)
         table->attributes = ss_tuple_of(&query->arena, {"type", ss_string(ss_str_of(type_names[type]))},
                                         {"observations", ss_int((int64_t)data->rows)});
-    study s = {query, ss_alloc(query, ss_matrix_cells(data).count, sizeof(double)), data->columns, data->rows, table->cells};
+    study s = {query, ss_alloc(query, ss_matrix_cells(data).count, sizeof(double)), data->columns, data->rows,
+               table->cells};
     ss_matrix_transpose_to(query, data, s.cells);
     return fill_table(call, &s, type);
 }
@@ -144,7 +146,8 @@ static bool p_values(ss_call *call, const ss_value *args, ss_value *result)
         return false;
     const ss_value *type = ss_get(&table->attributes, "type");
     if (type->type != SS_STRING || !ss_str_among(ss_as_str(type), "pearsons spearmans"))
-        return ss_call_fail(call, "argument 1 must be what corr() gives for a matrix, with type pearsons or spearmans");
+        return ss_call_fail(
+            call, "argument 1 must be what corr() gives for a matrix, with type pearsons or spearmans");
     double freedom = ss_as_double(ss_get(&table->attributes, "observations")) - 2;
     if (freedom < 1)
         return ss_call_fail(call, "argument 1 must come from at least 3 observations");
@@ -153,18 +156,33 @@ static bool p_values(ss_call *call, const ss_value *args, ss_value *result)
     for (size_t row = 0; row < size; row++)
         SS_TICKING (call->query, i, row + 1) {
             double r = table->cells[row * size + i];
-            cells[row * size + i] = cells[i * size + row] = ss_f_test(call->query, freedom * r * r / ((1 - r) * (1 + r)), 1, freedom);
+            cells[row * size + i] = cells[i * size + row] =
+                ss_f_test(call->query, freedom * r * r / ((1 - r) * (1 + r)), 1, freedom);
         }
     return true;
 }
 
 static const ss_function functions[] = {
-    {.doc = {"cov", "cov(x, y) or cov(matrix)", "The covariance of two vectors, or a matrix of those between columns.", "cov(array(1, 2, 3), array(2, 4, 6))", "2.0"},
-     .min_args = 1, .max_args = 2, .row = covariance},
-    {.doc = {"corr", "corr(x, y, type=pearsons|spearmans|kendalls) or corr(matrix, type=...)", "The correlation of two vectors, or a matrix of those between columns.", "corr(array(1, 2, 3), array(1, 9, 4), type=spearmans)", "0.5"},
-     .min_args = 1, .max_args = 2, .options = "type", .row = correlation},
-    {.doc = {"corrPValues", "corrPValues(correlations)", "The two-sided p-value of each cell that corr(matrix) gave.", "precision(valueAt(corrPValues(corr(matrix(array(1, 1), array(2, 3), array(3, 2)))), 0, 1), 4)", "0.6667"},
-     .min_args = 1, .max_args = 1, .row = p_values},
+    {.doc = {"cov", "cov(x, y) or cov(matrix)",
+             "The covariance of two vectors, or a matrix of those between columns.",
+             "cov(array(1, 2, 3), array(2, 4, 6))", "2.0"},
+     .min_args = 1,
+     .max_args = 2,
+     .row = covariance},
+    {.doc = {"corr", "corr(x, y, type=pearsons|spearmans|kendalls) or corr(matrix, type=...)",
+             "The correlation of two vectors, or a matrix of those between columns.",
+             "corr(array(1, 2, 3), array(1, 9, 4), type=spearmans)", "0.5"},
+     .min_args = 1,
+     .max_args = 2,
+     .options = "type",
+     .row = correlation},
+    {.doc = {"corrPValues", "corrPValues(correlations)",
+             "The two-sided p-value of each cell that corr(matrix) gave.",
+             "precision(valueAt(corrPValues(corr(matrix(array(1, 1), array(2, 3), array(3, 2)))), 0, 1), 4)",
+             "0.6667"},
+     .min_args = 1,
+     .max_args = 1,
+     .row = p_values},
 };
 
 const ss_family ss_correlation_family = SS_FAMILY("Correlation", functions);

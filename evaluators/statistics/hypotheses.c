@@ -95,7 +95,8 @@ static bool read_sorted(ss_call *call, const ss_value *args, size_t index, ss_nu
     double *items = ss_copy_numbers(call->arena, *numbers);
     ss_sort_numbers(call->query, items, numbers->count);
     numbers->items = items;
-    return !isnan(items[numbers->count - 1]) || ss_call_fail(call, "argument %zu must not hold NaN", index + 1);
+    return !isnan(items[numbers->count - 1]) ||
+           ss_call_fail(call, "argument %zu must not hold NaN", index + 1);
 }
 
 /* How two sorted samples lie to each other. */
@@ -140,7 +141,8 @@ static bool kolmogorov_smirnov(ss_call *call, const ss_value *args, ss_value *re
     ss_numbers x;
     ss_numbers y;
     if (d && d->kind->discrete)
-        return ss_call_fail(call, "argument 1 must be a continuous distribution or an array, found %s", d->name);
+        return ss_call_fail(call, "argument 1 must be a continuous distribution or an array, found %s",
+                            d->name);
     if ((!d && !read_sorted(call, args, 0, &x)) || !read_sorted(call, args, 1, &y))
         return false;
     double n = (double)y.count;
@@ -154,7 +156,8 @@ static bool kolmogorov_smirnov(ss_call *call, const ss_value *args, ss_value *re
         double below = ss_distribution_tails(d, y.items[i]).below;
         distance = fmax(distance, fmax(below - (double)i / n, (double)(i + 1) / n - below));
     }
-    return verdict(call, "d-statistic", distance, ss_kolmogorov_one_sample(call->query, y.count, distance), result);
+    return verdict(call, "d-statistic", distance, ss_kolmogorov_one_sample(call->query, y.count, distance),
+                   result);
 }
 
 typedef struct {
@@ -188,12 +191,15 @@ static bool homogeneity(ss_call *call, const ss_value *args, ss_value *result)
     SS_TICKING (call->query, i, x.count) {
         double both = x.items[i] + y.items[i];
         if (x.items[i] < 0 || y.items[i] < 0 || both == 0)
-            return ss_call_fail(call, "the counts at index %zu must not be negative or both 0, found %g and %g", i, x.items[i], y.items[i]);
+            return ss_call_fail(call,
+                                "the counts at index %zu must not be negative or both 0, found %g and %g", i,
+                                x.items[i], y.items[i]);
         sum += statistic->term(x.items[i], both * x_share) + statistic->term(y.items[i], both * y_share);
     }
     if (x_sum == 0 || y_sum == 0)
         return ss_call_fail(call, "argument %d holds only zeros", x_sum == 0 ? 1 : 2);
-    return verdict(call, statistic->name, sum, ss_gamma_tails(call->query, (double)(x.count - 1) / 2, sum / 2).above, result);
+    return verdict(call, statistic->name, sum,
+                   ss_gamma_tails(call->query, (double)(x.count - 1) / 2, sum / 2).above, result);
 }
 
 /* The keys are spelt as Solr spells them. */
@@ -214,18 +220,23 @@ static bool outliers(ss_call *call, const ss_value *args, ss_value *result)
     double low = 0;
     double high = 0;
     ss_value tuples = SS_NULL_VALUE;
-    if (!ss_arg_distribution(call, args, 0, &d) || !ss_arg_numbers(call, args, 1, 0, SS_ANY_NUMBERS, &numbers) ||
-        !ss_arg_number(call, args, 2, &low) || !ss_arg_number(call, args, 3, &high) ||
+    if (!ss_arg_distribution(call, args, 0, &d) ||
+        !ss_arg_numbers(call, args, 1, 0, SS_ANY_NUMBERS, &numbers) || !ss_arg_number(call, args, 2, &low) ||
+        !ss_arg_number(call, args, 3, &high) ||
         (call->arg_count == 5 && !ss_arg_tuples(call, args, 4, &tuples)))
         return false;
     if (call->arg_count == 5 && tuples.len < numbers.count)
-        return ss_call_fail(call, "argument 5 must hold a tuple for each of the %zu numbers, found %u", numbers.count, tuples.len);
+        return ss_call_fail(call, "argument 5 must hold a tuple for each of the %zu numbers, found %u",
+                            numbers.count, tuples.len);
     ss_values found = {0};
     for (size_t i = 0; i < numbers.count; i++) {
         double below = ss_distribution_tails(d, numbers.items[i]).below;
-        const char *key = below <= low ? "lowOutlierValue_d" : high >= 0 && below >= high ? "highOutlierValue_d" : NULL;
+        const char *key = below <= low                 ? "lowOutlierValue_d"
+                          : high >= 0 && below >= high ? "highOutlierValue_d"
+                                                       : NULL;
         if (key)
-            ss_push(call->arena, &found, outlier(call, tuples.len ? &tuples.items[i] : NULL, key, numbers.items[i], below));
+            ss_push(call->arena, &found,
+                    outlier(call, tuples.len ? &tuples.items[i] : NULL, key, numbers.items[i], below));
     }
     *result = ss_array(found.items, found.count);
     return true;
@@ -234,24 +245,62 @@ static bool outliers(ss_call *call, const ss_value *args, ss_value *result)
 #define P_VALUE(test) "precision(getValue(" test ", \"p-value\"), 4)"
 
 static const ss_function functions[] = {
-    {.doc = {"ttest", "ttest(x, y) or ttest(mean, y)", "Welch's t test of two samples, or the t test of one against a mean: t-statistic and p-value.", P_VALUE("ttest(array(1, 2, 4), array(3, 5, 9))"), "0.1914"},
-     .min_args = 2, .max_args = 2, .row = t_test},
-    {.doc = {"pairedTtest", "pairedTtest(x, y)", "The t test of the differences of pairs: t-statistic and p-value.", P_VALUE("pairedTtest(array(1, 2, 4), array(3, 5, 9))"), "0.0634"},
-     .min_args = 2, .max_args = 2, .row = paired_t_test},
-    {.doc = {"anova", "anova(x, y, ...)", "One-way analysis of variance: f-ratio and p-value.", P_VALUE("anova(array(1, 2, 4), array(3, 5, 9))"), "0.1662"},
-     .min_args = 2, .max_args = SS_ANY_COUNT, .row = anova},
-    {.doc = {"mannWhitney", "mannWhitney(x, y)", "The Mann-Whitney test, by the normal approximation: the larger u-statistic and p-value.", P_VALUE("mannWhitney(array(1, 2, 4), array(3, 5, 9))"), "0.1266"},
-     .min_args = 2, .max_args = 2, .row = mann_whitney},
-    {.doc = {"ks", "ks(distribution, y) or ks(x, y)", "The Kolmogorov-Smirnov test of a sample against a distribution or another sample: d-statistic and p-value.", P_VALUE("ks(normalDistribution(0, 1), array(0.1, 0.5, 2))"), "0.247"},
-     .min_args = 2, .max_args = 2, .row = kolmogorov_smirnov},
-    {.doc = {"kolmogorovSmirnov", "kolmogorovSmirnov(distribution, y) or kolmogorovSmirnov(x, y)", "The same as ks.", P_VALUE("kolmogorovSmirnov(array(1, 2, 3), array(4, 5, 6))"), "0.1"},
-     .min_args = 2, .max_args = 2, .row = kolmogorov_smirnov},
-    {.doc = {"chiSquareDataSet", "chiSquareDataSet(counts, counts)", "The chi-square test of whether two rows of counts agree: chisquare-statistic and p-value.", P_VALUE("chiSquareDataSet(array(1, 2, 4), array(3, 5, 9))"), "0.9748"},
-     .min_args = 2, .max_args = 2, .data = &(const table_statistic){"chisquare-statistic", pearson_term}, .row = homogeneity},
-    {.doc = {"gtestDataSet", "gtestDataSet(counts, counts)", "The G test of whether two rows of counts agree: G-statistic and p-value.", P_VALUE("gtestDataSet(array(0, 2, 4), array(3, 5, 9))"), "0.3719"},
-     .min_args = 2, .max_args = 2, .data = &(const table_statistic){"G-statistic", likelihood_term}, .row = homogeneity},
-    {.doc = {"outliers", "outliers(distribution, vector, low, high, [tuples])", "A tuple for each number whose cumulative probability is at most low or at least high; -1 turns a side off. It has the fields of the tuple at the number's index, if tuples are given.", "col(outliers(normalDistribution(0, 1), array(0, 5), 0.01, 0.99), highOutlierValue_d)", "[5.0]"},
-     .min_args = 4, .max_args = 5, .row = outliers},
+    {.doc = {"ttest", "ttest(x, y) or ttest(mean, y)",
+             "Welch's t test of two samples, or the t test of one against a mean: t-statistic and p-value.",
+             P_VALUE("ttest(array(1, 2, 4), array(3, 5, 9))"), "0.1914"},
+     .min_args = 2,
+     .max_args = 2,
+     .row = t_test},
+    {.doc = {"pairedTtest", "pairedTtest(x, y)",
+             "The t test of the differences of pairs: t-statistic and p-value.",
+             P_VALUE("pairedTtest(array(1, 2, 4), array(3, 5, 9))"), "0.0634"},
+     .min_args = 2,
+     .max_args = 2,
+     .row = paired_t_test},
+    {.doc = {"anova", "anova(x, y, ...)", "One-way analysis of variance: f-ratio and p-value.",
+             P_VALUE("anova(array(1, 2, 4), array(3, 5, 9))"), "0.1662"},
+     .min_args = 2,
+     .max_args = SS_ANY_COUNT,
+     .row = anova},
+    {.doc = {"mannWhitney", "mannWhitney(x, y)",
+             "The Mann-Whitney test, by the normal approximation: the larger u-statistic and p-value.",
+             P_VALUE("mannWhitney(array(1, 2, 4), array(3, 5, 9))"), "0.1266"},
+     .min_args = 2,
+     .max_args = 2,
+     .row = mann_whitney},
+    {.doc = {"ks", "ks(distribution, y) or ks(x, y)",
+             "The Kolmogorov-Smirnov test of a sample against a distribution or another sample: d-statistic "
+             "and p-value.",
+             P_VALUE("ks(normalDistribution(0, 1), array(0.1, 0.5, 2))"), "0.247"},
+     .min_args = 2,
+     .max_args = 2,
+     .row = kolmogorov_smirnov},
+    {.doc = {"kolmogorovSmirnov", "kolmogorovSmirnov(distribution, y) or kolmogorovSmirnov(x, y)",
+             "The same as ks.", P_VALUE("kolmogorovSmirnov(array(1, 2, 3), array(4, 5, 6))"), "0.1"},
+     .min_args = 2,
+     .max_args = 2,
+     .row = kolmogorov_smirnov},
+    {.doc = {"chiSquareDataSet", "chiSquareDataSet(counts, counts)",
+             "The chi-square test of whether two rows of counts agree: chisquare-statistic and p-value.",
+             P_VALUE("chiSquareDataSet(array(1, 2, 4), array(3, 5, 9))"), "0.9748"},
+     .min_args = 2,
+     .max_args = 2,
+     .data = &(const table_statistic){"chisquare-statistic", pearson_term},
+     .row = homogeneity},
+    {.doc = {"gtestDataSet", "gtestDataSet(counts, counts)",
+             "The G test of whether two rows of counts agree: G-statistic and p-value.",
+             P_VALUE("gtestDataSet(array(0, 2, 4), array(3, 5, 9))"), "0.3719"},
+     .min_args = 2,
+     .max_args = 2,
+     .data = &(const table_statistic){"G-statistic", likelihood_term},
+     .row = homogeneity},
+    {.doc = {"outliers", "outliers(distribution, vector, low, high, [tuples])",
+             "A tuple for each number whose cumulative probability is at most low or at least high; -1 turns "
+             "a side off. It has the fields of the tuple at the number's index, if tuples are given.",
+             "col(outliers(normalDistribution(0, 1), array(0, 5), 0.01, 0.99), highOutlierValue_d)", "[5.0]"},
+     .min_args = 4,
+     .max_args = 5,
+     .row = outliers},
 };
 
 const ss_family ss_hypothesis_family = SS_FAMILY("Tests of hypotheses", functions);

@@ -1,4 +1,5 @@
-/* Knight's method, in n log n: with the points in the order of x and then y, a discordant pair is an inversion of y. */
+/* Knight's method, in n log n: with the points in the order of x and then y, a discordant pair is an
+ * inversion of y. */
 #include "evaluators/statistics/kendall.h"
 
 #include "evaluators/numeric/sort.h"
@@ -54,8 +55,9 @@ static double arrange(const workspace *w, const ordinal *x, const ordinal *y)
 }
 
 /*
- * Counts the inversions that this bit decides, among neighbours that agree in the higher ones. Then it moves those
- * without the bit to the front, which makes neighbours of all that agree in this one too. Nothing here branches.
+ * Counts the inversions that this bit decides, among neighbours that agree in the higher ones. Then it moves
+ * those without the bit to the front, which makes neighbours of all that agree in this one too. Nothing here
+ * branches.
  */
 static uint64_t split_by_bit(const workspace *w, int bit)
 {
@@ -87,10 +89,12 @@ static double tau(const workspace *w, const ordinal *x, const ordinal *y)
     return (untied - 2 * (double)discordant) / sqrt(x->untied_pairs * y->untied_pairs);
 }
 
-void ss_fill_kendall_table(ss_query *query, const double *cells, size_t variables, size_t count, double *table)
+void ss_fill_kendall_table(ss_query *query, const double *cells, size_t variables, size_t count,
+                           double *table)
 {
     ordinal *ordinals = ss_alloc(query, variables, sizeof *ordinals);
-    workspace w = {query, count, ss_alloc(query, count, sizeof *w.sequence), ss_alloc(query, count, sizeof *w.spare)};
+    workspace w = {query, count, ss_alloc(query, count, sizeof *w.sequence),
+                   ss_alloc(query, count, sizeof *w.spare)};
     for (size_t row = 0; row < variables; row++) {
         ordinals[row] = ordinal_of(query, (ss_numbers){cells + row * count, count});
         for (size_t i = 0; i < row; i++)

@@ -7,9 +7,9 @@
 
 enum {
     MOST_EXACT_DRAWS = 1000,
-    TAIL_START = 4,    /* of count × distance², from where straying on both sides at once is negligible */
+    TAIL_START = 4,     /* of count × distance², from where straying on both sides at once is negligible */
     LARGEST_BAND = 130, /* 2 √(TAIL_START × MOST_EXACT_DRAWS), and a little */
-    LONGEST_STEP = 20, /* 1 / 20! is lost in rounding */
+    LONGEST_STEP = 20,  /* 1 / 20! is lost in rounding */
     TAIL_TERMS = 4000,
     MOST_EXACT_CELLS = 100000000,
 };
@@ -28,8 +28,8 @@ static double one_sided(ss_query *query, size_t count, double distance)
 }
 
 /*
- * The probability of staying within the distance, by Durbin's matrix as Marsaglia, Tsang and Wang give it. The matrix
- * is banded, so applying it `count` times to a vector costs less than raising it to that power.
+ * The probability of staying within the distance, by Durbin's matrix as Marsaglia, Tsang and Wang give it.
+ * The matrix is banded, so applying it `count` times to a vector costs less than raising it to that power.
  */
 static double durbin(ss_query *query, size_t count, double distance)
 {
@@ -88,7 +88,8 @@ double ss_kolmogorov_two_samples(ss_query *query, int64_t m, int64_t n, int64_t 
     if (!gap)
         return 1;
     if (m * n > MOST_EXACT_CELLS)
-        return ss_kolmogorov_one_sample(query, (size_t)llround((double)(m * n) / (double)(m + n)), (double)gap / (double)(m * n));
+        return ss_kolmogorov_one_sample(query, (size_t)llround((double)(m * n) / (double)(m + n)),
+                                        (double)gap / (double)(m * n));
     double *strayed = ss_alloc(query, (size_t)n + 1, sizeof *strayed);
     SS_TICKING (query, j, (size_t)n + 1)
         strayed[j] = (int64_t)j * m >= gap;

@@ -76,13 +76,14 @@ static bool describe(ss_call *call, const ss_value *args, ss_value *result)
         fourths += z * z * z * z;
     }
     double skewness = n < 3 ? NAN : n / ((n - 1) * (n - 2)) * cubes;
-    double kurtosis = n < 4 ? NAN : (n * (n + 1) / (n - 1) * fourths - 3 * (n - 1) * (n - 1)) / ((n - 2) * (n - 3));
-    *result = ss_tuple_of(call->arena, {"N", ss_int((int64_t)numbers.count)}, {"min", ss_double(least)},
-                          {"max", ss_double(most)}, {"sum", ss_double(sum)}, {"sumsq", ss_double(squares)},
-                          {"mean", ss_double(centre)}, {"geometricMean", ss_double(geometric_mean(query, numbers))},
-                          {"stdev", ss_double(sqrt(var))}, {"var", ss_double(var)},
-                          {"popVar", ss_double(var * (n - 1) / n)}, {"skewness", ss_double(skewness)},
-                          {"kurtosis", ss_double(kurtosis)});
+    double kurtosis =
+        n < 4 ? NAN : (n * (n + 1) / (n - 1) * fourths - 3 * (n - 1) * (n - 1)) / ((n - 2) * (n - 3));
+    *result = ss_tuple_of(
+        call->arena, {"N", ss_int((int64_t)numbers.count)}, {"min", ss_double(least)},
+        {"max", ss_double(most)}, {"sum", ss_double(sum)}, {"sumsq", ss_double(squares)},
+        {"mean", ss_double(centre)}, {"geometricMean", ss_double(geometric_mean(query, numbers))},
+        {"stdev", ss_double(sqrt(var))}, {"var", ss_double(var)}, {"popVar", ss_double(var * (n - 1) / n)},
+        {"skewness", ss_double(skewness)}, {"kurtosis", ss_double(kurtosis)});
     return true;
 }
 
@@ -146,7 +147,8 @@ static bool percentile(ss_call *call, const ss_value *args, ss_value *result)
     ss_numbers percents = {&one, 1};
     bool many = ss_is_list(&args[1]);
     if (!read_numbers(call, args, &numbers) ||
-        !(many ? ss_arg_numbers(call, args, 1, 0, SS_ANY_NUMBERS, &percents) : ss_arg_number(call, args, 1, &one)))
+        !(many ? ss_arg_numbers(call, args, 1, 0, SS_ANY_NUMBERS, &percents)
+               : ss_arg_number(call, args, 1, &one)))
         return false;
     SS_TICKING (query, i, percents.count)
         if (!(percents.items[i] >= 0 && percents.items[i] <= 100))
@@ -157,7 +159,8 @@ static bool percentile(ss_call *call, const ss_value *args, ss_value *result)
     ss_numbers_range(query, percents, &lowest, &highest);
     size_t count;
     double *items = comparable(query, numbers, &count);
-    ss_sort_numbers_between(query, items, count, (size_t)place_of(lowest, count), (size_t)place_of(highest, count) + 1);
+    ss_sort_numbers_between(query, items, count, (size_t)place_of(lowest, count),
+                            (size_t)place_of(highest, count) + 1);
     SS_TICKING (query, i, percents.count)
         answers[i] = count ? interpolate(items, place_of(percents.items[i], count)) : NAN;
     ss_free(query, items);
@@ -167,12 +170,44 @@ static bool percentile(ss_call *call, const ss_value *args, ss_value *result)
 }
 
 static const ss_function functions[] = {
-    {.doc = {"mean", "mean(vector)", "The arithmetic mean.", "mean(array(1, 2, 6))", "3.0"}, .min_args = 1, .max_args = 1, .flags = SS_STRICT, .row = mean},
-    {.doc = {"var", "var(vector)", "The variance of a sample, which divides by n - 1.", "var(array(1, 3, 5))", "4.0"}, .min_args = 1, .max_args = 1, .flags = SS_STRICT, .row = variance},
-    {.doc = {"stddev", "stddev(vector)", "The standard deviation of a sample.", "stddev(array(1, 3, 5))", "2.0"}, .min_args = 1, .max_args = 1, .flags = SS_STRICT, .row = deviation},
-    {.doc = {"mode", "mode(vector)", "All the most frequent numbers, ascending.", "mode(array(9, 2, 9, 2, 5))", "[2.0, 9.0]"}, .min_args = 1, .max_args = 1, .flags = SS_STRICT, .row = mode},
-    {.doc = {"percentile", "percentile(vector, percent)", "The number below which a percentage of the items lie. A vector of percentages gives a vector.", "percentile(array(15, 20, 35, 40), 50)", "27.5"}, .min_args = 2, .max_args = 2, .flags = SS_STRICT, .row = percentile},
-    {.doc = {"describe", "describe(vector)", "A tuple of N, min, max, sum, sumsq, mean, geometricMean, stdev, var, popVar, skewness and kurtosis.", "getValue(describe(array(1, 3, 5)), sumsq)", "35.0"}, .min_args = 1, .max_args = 1, .flags = SS_STRICT, .row = describe},
+    {.doc = {"mean", "mean(vector)", "The arithmetic mean.", "mean(array(1, 2, 6))", "3.0"},
+     .min_args = 1,
+     .max_args = 1,
+     .flags = SS_STRICT,
+     .row = mean},
+    {.doc = {"var", "var(vector)", "The variance of a sample, which divides by n - 1.", "var(array(1, 3, 5))",
+             "4.0"},
+     .min_args = 1,
+     .max_args = 1,
+     .flags = SS_STRICT,
+     .row = variance},
+    {.doc = {"stddev", "stddev(vector)", "The standard deviation of a sample.", "stddev(array(1, 3, 5))",
+             "2.0"},
+     .min_args = 1,
+     .max_args = 1,
+     .flags = SS_STRICT,
+     .row = deviation},
+    {.doc = {"mode", "mode(vector)", "All the most frequent numbers, ascending.",
+             "mode(array(9, 2, 9, 2, 5))", "[2.0, 9.0]"},
+     .min_args = 1,
+     .max_args = 1,
+     .flags = SS_STRICT,
+     .row = mode},
+    {.doc = {"percentile", "percentile(vector, percent)",
+             "The number below which a percentage of the items lie. A vector of percentages gives a vector.",
+             "percentile(array(15, 20, 35, 40), 50)", "27.5"},
+     .min_args = 2,
+     .max_args = 2,
+     .flags = SS_STRICT,
+     .row = percentile},
+    {.doc = {"describe", "describe(vector)",
+             "A tuple of N, min, max, sum, sumsq, mean, geometricMean, stdev, var, popVar, skewness and "
+             "kurtosis.",
+             "getValue(describe(array(1, 3, 5)), sumsq)", "35.0"},
+     .min_args = 1,
+     .max_args = 1,
+     .flags = SS_STRICT,
+     .row = describe},
 };
 
 const ss_family ss_summary_family = SS_FAMILY("Summaries", functions);

@@ -40,7 +40,8 @@ static bool sequence(ss_call *call, const ss_value *args, ss_value *result)
             return long_sequence(call, count, args[1].integer, args[2].integer, result);
         whole = false;
     }
-    fill(call, (whole ? ss_result_whole_vector : ss_result_vector)(call, count, result), count, start, stride);
+    fill(call, (whole ? ss_result_whole_vector : ss_result_vector)(call, count, result), count, start,
+         stride);
     return true;
 }
 
@@ -105,18 +106,36 @@ static bool primes(ss_call *call, const ss_value *args, ss_value *result)
 }
 
 static const ss_function functions[] = {
-    {.doc = {"sequence", "sequence(count, start, stride)", "Evenly spaced numbers: longs if start and stride are whole.", "sequence(3, 10, 5)", "[10, 15, 20]"},
-     .min_args = 3, .max_args = 3, .row = sequence},
+    {.doc = {"sequence", "sequence(count, start, stride)",
+             "Evenly spaced numbers: longs if start and stride are whole.", "sequence(3, 10, 5)",
+             "[10, 15, 20]"},
+     .min_args = 3,
+     .max_args = 3,
+     .row = sequence},
     {.doc = {"natural", "natural(count)", "The whole numbers from 0.", "natural(3)", "[0, 1, 2]"},
-     .min_args = 1, .max_args = 1, .data = &(const progression){0, 1}, .row = fixed_sequence},
+     .min_args = 1,
+     .max_args = 1,
+     .data = &(const progression){0, 1},
+     .row = fixed_sequence},
     {.doc = {"ones", "ones(count)", "A vector of ones.", "ones(2)", "[1, 1]"},
-     .min_args = 1, .max_args = 1, .data = &(const progression){1, 0}, .row = fixed_sequence},
+     .min_args = 1,
+     .max_args = 1,
+     .data = &(const progression){1, 0},
+     .row = fixed_sequence},
     {.doc = {"zeros", "zeros(count)", "A vector of zeros.", "zeros(2)", "[0, 0]"},
-     .min_args = 1, .max_args = 1, .data = &(const progression){0, 0}, .row = fixed_sequence},
+     .min_args = 1,
+     .max_args = 1,
+     .data = &(const progression){0, 0},
+     .row = fixed_sequence},
     {.doc = {"repeat", "repeat(number, count)", "A vector of one number.", "repeat(1.5, 2)", "[1.5, 1.5]"},
-     .min_args = 2, .max_args = 2, .row = repeat},
-    {.doc = {"primes", "primes(count, start)", "The first primes that are not below start.", "primes(3, 10)", "[11, 13, 17]"},
-     .min_args = 2, .max_args = 2, .row = primes},
+     .min_args = 2,
+     .max_args = 2,
+     .row = repeat},
+    {.doc = {"primes", "primes(count, start)", "The first primes that are not below start.", "primes(3, 10)",
+             "[11, 13, 17]"},
+     .min_args = 2,
+     .max_args = 2,
+     .row = primes},
 };
 
 const ss_family ss_sequence_family = SS_FAMILY("Sequences", functions);
