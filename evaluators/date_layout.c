@@ -14,7 +14,15 @@ static const char *const months[] = {"January",  "February", "March",  "April", 
 static const char *const weekdays[] = {"Monday", "Tuesday",  "Wednesday", "Thursday",
                                        "Friday", "Saturday", "Sunday",    NULL};
 static const char *const halves[] = {"AM", "PM", NULL};
-static const char *const zones[] = {"UTC", "GMT", NULL};
+
+/* ICU knows only the American ones of these. */
+static const struct {
+    const char *names;
+    int hours;
+} zones[] = {
+    {"UTC GMT WET", 0}, {"CET WEST BST", 1}, {"CEST EET", 2}, {"EEST MSK", 3}, {"JST", 9},
+    {"EDT", -4},        {"EST CDT", -5},     {"CST MDT", -6}, {"MST PDT", -7}, {"PST", -8},
+};
 
 static bool has_field(const ss_date_layout *layout, char letter)
 {
@@ -42,10 +50,8 @@ ss_date_layout ss_date_layout_of(ss_str pattern, int64_t now_ms)
             return (ss_date_layout){0};
         layout.steps[layout.count++] = (ss_layout_step){c, (uint8_t)(is_field ? end - at : 0)};
     }
-    bool has_halves = has_field(&layout, 'a');
-    return has_field(&layout, 'h') == has_halves && !(has_halves && has_field(&layout, 'H'))
-               ? layout
-               : (ss_date_layout){0};
+    bool halves_fit = !has_field(&layout, 'a') || (has_field(&layout, 'h') && !has_field(&layout, 'H'));
+    return halves_fit ? layout : (ss_date_layout){0};
 }
 
 typedef struct {
@@ -71,18 +77,35 @@ static int take_digits(reading *r, size_t least, size_t most)
     return count < least ? NONE : number;
 }
 
-/* The place in `names` of the word that comes next, whole or as its first three letters. */
-static int take_name(reading *r, const char *const *names)
+static ss_str take_word(reading *r)
 {
     size_t len = 0;
     while (len < r->rest.len && isalpha((unsigned char)r->rest.data[len]))
         len++;
-    const char *word = r->rest.data;
+    ss_str word = ss_str_slice(r->rest, 0, len);
     r->rest = ss_str_slice(r->rest, len, r->rest.len);
-    for (int i = 0; len && names[i]; i++)
-        if (strncmp(names[i], word, len) == 0 && (len == 3 || !names[i][len]))
+    return word;
+}
+
+/* The place in `names` of the word that comes next, whole or as its first three letters. */
+static int take_name(reading *r, const char *const *names)
+{
+    ss_str word = take_word(r);
+    for (int i = 0; word.len && names[i]; i++)
+        if (strncmp(names[i], word.data, word.len) == 0 && (word.len == 3 || !names[i][word.len]))
             return i;
     return NONE;
+}
+
+static bool take_zone(reading *r)
+{
+    ss_str word = take_word(r);
+    for (size_t i = 0; i < SS_COUNT(zones); i++) {
+        r->offset_minutes = 60 * zones[i].hours;
+        if (ss_str_among(word, zones[i].names))
+            return !take(r, '+') && !take(r, '-');
+    }
+    return false;
 }
 
 static bool take_offset(reading *r, ss_layout_step step)
@@ -125,8 +148,8 @@ static bool take_number(reading *r, ss_layout_step step, bool abuts, int first_y
         return set_within(&r->civil.day, number, 1, 31);
     case 'H':
         return set_within(&r->civil.hour, number, 0, 23);
-    case 'h':
-        return set_within(&r->civil.hour, number, 1, 12);
+    case 'h': /* often written for H, which Java lets pass but for noon */
+        return set_within(&r->civil.hour, number == 12 ? 0 : number, 0, 23);
     case 'S':
         return set_within(&r->civil.millisecond, number, 0, 999);
     default:
@@ -146,7 +169,7 @@ static bool take_other(reading *r, ss_layout_step step)
     case 'a':
         return set_within(&r->half, take_name(r, halves), 0, 1);
     case 'z':
-        return take_name(r, zones) != NONE && !take(r, '+') && !take(r, '-');
+        return take_zone(r);
     default:
         return take_offset(r, step);
     }
@@ -161,8 +184,9 @@ bool ss_read_by_layout(const ss_date_layout *layout, ss_str text, int64_t *milli
         if (!(is_number(step) ? take_number(&r, step, abuts, layout->first_year) : take_other(&r, step)))
             return false;
     }
-    if (r.half != NONE)
-        r.civil.hour = r.civil.hour % 12 + 12 * r.half;
+    if (r.half != NONE && r.civil.hour > 12)
+        return false;
+    r.civil.hour += r.half == NONE ? 0 : 12 * r.half;
     int64_t local = ss_civil_ms(&r.civil);
     *milliseconds = local - (int64_t)r.offset_minutes * 60000;
     bool field_goes_on = r.rest.len && ss_is_digit(r.rest.data[0]);

@@ -28,6 +28,7 @@ typedef struct {
 struct ss_pattern {
     ss_query *query;
     ss_buffer source, translated;
+    bool has_unicode_classes;
     size_t charged;
     matcher quick, metered;
     pcre2_compile_context *options;
@@ -103,7 +104,12 @@ static bool fail_with_code(ss_pattern *pattern, const char *verdict, int code)
     return fail(pattern, verdict, (const char *)cause);
 }
 
-/* Writes the escape that `rest` begins with, and gives its length. PCRE2 spells two of Java's otherwise. */
+static bool is_octal(char c)
+{
+    return c >= '0' && c <= '7';
+}
+
+/* Writes the escape that `rest` begins with, and gives its length. PCRE2 spells some of Java's otherwise. */
 static size_t put_escape(ss_buffer *out, ss_str rest, bool in_class)
 {
     static const char *const classes[][2] = {
@@ -119,6 +125,15 @@ static size_t put_escape(ss_buffer *out, ss_str rest, bool in_class)
                           classes[i][1]);
             return len;
         }
+    }
+    if (ss_str_starts(rest, "\\p{Is") || ss_str_starts(rest, "\\P{Is")) {
+        ss_put(out, ss_str_slice(rest, 0, 3));
+        return 5;
+    }
+    if (ss_str_starts(rest, "\\0") && rest.len >= 5 && ss_str_has(SS_STR("0123"), rest.data[2]) &&
+        is_octal(rest.data[3]) && is_octal(rest.data[4])) {
+        ss_put_format(out, "\\o{%.3s}", rest.data + 2);
+        return 5;
     }
     if (ss_str_starts(rest, "\\u") && rest.len >= 6) {
         ss_put_format(out, "\\x{%.4s}", rest.data + 2);
@@ -150,6 +165,9 @@ static ss_str put_members(ss_buffer *out, ss_str rest, bool negated)
             len = put_escape(out, rest, true);
         else
             ss_put_char(out, rest.data[0]);
+        /* No range begins at a set, so the hyphen in [\w-.] is a member. */
+        if (len == 2 && rest.len > 2 && rest.data[2] == '-' && ss_str_has(SS_STR("dDsSwWhH"), rest.data[1]))
+            ss_put_char(out, '\\');
         rest = ss_str_slice(rest, len, rest.len);
         if (ends_members(rest))
             break;
@@ -190,16 +208,35 @@ static ss_str put_class(ss_buffer *out, ss_str rest)
     return ss_str_slice(rest, rest.len > 0, rest.len);
 }
 
-/* From Java's syntax. What is left open stays open, for PCRE2 to refuse. */
-static void translate(ss_buffer *out, ss_str rest)
+/* Writes the flags that follow "(?". Case is always folded as under Java's u. U means something else to
+ * PCRE2. */
+static ss_str put_flags(ss_pattern *pattern, ss_str rest)
 {
+    bool turns_on = true;
+    for (; rest.len && ss_str_has(SS_STR("imsxuU-"), rest.data[0]); rest = ss_str_slice(rest, 1, rest.len)) {
+        turns_on &= rest.data[0] != '-';
+        pattern->has_unicode_classes |= turns_on && rest.data[0] == 'U';
+        if (rest.data[0] != 'u' && rest.data[0] != 'U')
+            ss_put_char(&pattern->translated, rest.data[0]);
+    }
+    return rest;
+}
+
+/* From Java's syntax. What is left open stays open, for PCRE2 to refuse. */
+static void translate(ss_pattern *pattern, ss_str rest)
+{
+    ss_buffer *out = &pattern->translated;
     out->len = 0;
+    pattern->has_unicode_classes = false;
     ss_buffer_reserve(out, rest.len);
     while (rest.len) {
         if (rest.data[0] == '[') {
             rest = put_class(out, rest);
         } else if (rest.data[0] == '\\') {
             rest = ss_str_slice(rest, put_escape(out, rest, false), rest.len);
+        } else if (ss_str_starts(rest, "(?")) {
+            ss_put_text(out, "(?");
+            rest = put_flags(pattern, ss_str_slice(rest, 2, rest.len));
         } else {
             ss_put_char(out, rest.data[0]);
             rest = ss_str_slice(rest, 1, rest.len);
@@ -216,6 +253,7 @@ static bool compile(ss_pattern *pattern, matcher *into, uint32_t options)
     pattern->charged += bytes;
     ss_tick(pattern->query, 500 + 20 * len);
     options |= PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_NEVER_BACKSLASH_C;
+    options |= pattern->has_unicode_classes ? PCRE2_UCP : 0;
     into->code =
         pcre2_compile((PCRE2_SPTR)pattern->translated.data, len, options, &code, &offset, pattern->options);
     if (!into->code)
@@ -237,7 +275,7 @@ bool ss_pattern_set(ss_pattern *pattern, ss_str source)
         return fail(pattern, "is too long", "the limit is 32768 bytes");
     if (ss_str_starts(source, "(*"))
         return fail(pattern, "is not valid", "settings such as (*NO_JIT) are not Java's");
-    translate(&pattern->translated, source);
+    translate(pattern, source);
     return compile(pattern, &pattern->quick, 0);
 }
 

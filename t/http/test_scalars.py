@@ -123,9 +123,12 @@ def test_date_time_reads_what_python_writes(gateway, pattern, spelling):
     assert evaluate(gateway, [f'epoch(dateTime({array}, "{pattern}"))']) == [[at * 1000 for at in seconds]]
 
 
-def test_two_digit_years_and_offsets_are_solrs(gateway, solr):
+def test_short_years_zones_and_lax_hours_are_solrs(gateway, solr):
     calls = [f'dateTime("1/7/{year:02}", "d/M/yy")' for year in range(100)]
     calls += [f'dateTime("2024-05-17 9{zone}", "yyyy-MM-dd HXXX")' for zone in ("Z", "+05:30", "-11:00")]
+    zones = "UTC GMT WET WEST BST CET CEST EET EEST MSK JST EST EDT CST CDT MST MDT PST PDT".split()
+    calls += [f'dateTime("17 May 2024 9 {zone}", "d MMM yyyy H z")' for zone in zones]
+    calls += [f'dateTime("2024-05-17 {hour:02}:30", "yyyy-MM-dd hh:mm")' for hour in range(24)]
     assert evaluate(gateway, calls) == evaluate(solr, calls)
 
 
@@ -150,6 +153,7 @@ def test_patterns_are_javas(gateway, solr):
         ],
         *[r"\p{Alpha}+", r"[\p{Digit};]", r"\P{Alnum}", r"\p{Punct}", r"\u00e9", r"\p{L}", "(?i)x", r"(\w)\1", "e|o"],
         *["[a-z&&[^aeiou]]+", "[a[0-9]X]", "[^a[b-n]]", r"[\w&&[^a-f]&&[^X]]", "[^a-z&&[^b]]", "[[,]^;]", "[]a[.]]"],
+        *[r"[\w-.]+", r"\p{IsLatin}", r"\P{IsAlphabetic}", r"(?U)^\w+?", "(?iu)É", "(?u:a)", r"\0141"],
     ]
     calls = [f'matches("{text}", "{pattern}")' for text in texts for pattern in patterns]
     calls += [f'split("{text}", "{pattern}")' for text in texts if text.isascii() for pattern in patterns]
