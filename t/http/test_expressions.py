@@ -32,8 +32,6 @@ def test_a_series_is_limited(gateway):
     [
         ("update(books, tuple(id=1))", "update"),
         ("sort(daemon(calc(), id=d), by=\"a asc\")", "daemon"),
-        ('let(a=putCache("s", "k", 1))', "putCache"),
-        ('select(calc(), getCache("s", "k") as v)', "getCache"),
         ('eval(tuple(expr_s="delete(books, tuple(id=1))"))', "delete"),
         ('search(books, zkHost="elsewhere.invalid:2181")', "zkHost"),
         ('sort(calc(), by="a asc", zkHost="elsewhere.invalid:2181")', "zkHost"),

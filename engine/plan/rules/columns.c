@@ -69,7 +69,14 @@ static demand trim_projection(ss_query *query, ss_projection *projection, const 
 {
     const ss_outputs outputs = projection->outputs;
     bool *is_used = ss_new_array(&query->arena, bool, outputs.count);
-    demand below = {.all = wanted->all && projection->keep.count};
+    demand below = {0};
+    for (size_t i = 0; wanted->all && i < projection->keep.count; i++) {
+        ss_str pattern = projection->keep.items[i];
+        if (ss_str_has(pattern, '*') || ss_str_has(pattern, '?'))
+            below.all = true;
+        else
+            want(query, &below, ss_intern(query, pattern));
+    }
     for (size_t i = outputs.count; i-- > 0;) {
         bool feeds_a_call = projection->chained && ss_names_contain(&below.names, outputs.items[i].name);
         is_used[i] = feeds_a_call || wants(query, wanted, outputs.items[i].name);
