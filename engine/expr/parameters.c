@@ -13,7 +13,8 @@ const ss_node *ss_take_named(ss_binding *call, const char *name, ss_need need)
         ss_tick(call->query, 1);
         if (!ss_str_equal(node->name, wanted))
             continue;
-        if (found)
+        /* An example in Solr's guide repeats qt="/export", and has been copied. */
+        if (found && (node->kind == SS_NODE_CALL || !ss_str_equal(ss_node_text(found), ss_node_text(node))))
             return ss_bind_fail(call, node, "%s is given twice", name);
         call->taken[i] = true;
         found = node;
