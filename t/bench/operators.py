@@ -53,6 +53,7 @@ def main() -> None:
     parser.add_argument("--only", default=",".join(suite["operators"]), help="operators, with commas between them")
     parser.add_argument("--size", choices=list(suite["size"]), help="only this size")
     parser.add_argument("--rounds", type=int, help="instead of the size's own number")
+    parser.add_argument("--optimize", action="store_true", help="with the planner's rules, as requests run by default")
     args = parser.parse_args()
     if unknown := set(args.only.split(",")) - suite["operators"].keys():
         parser.error(f"no such operator: {', '.join(sorted(unknown))}")
@@ -68,7 +69,7 @@ def main() -> None:
             workload = {"expr": template.substitute(names), "repeat": names["repeat"]}
             workload |= {
                 "collection": "reviews" if "texts" in template.get_identifiers() else names["table"],
-                "params": {"optimize": "false"},
+                "params": {} if args.optimize else {"optimize": "false"},
             }
             try:
                 cells, met = measure(args.gateway, args.solr, workload, args.rounds or names["rounds"])
