@@ -21,16 +21,26 @@ static const ss_batch *with_plain_keys(ss_op *op, const ss_batch *batch)
     return &op->out.batch;
 }
 
+/* False if the sorter fails, as against the input. */
+static bool fill(sort *s)
+{
+    const ss_plan *plan = s->op.plan;
+    s->sorter = ss_sorter_create(s->op.query, plan->order, plan->limit.count);
+    if (plan->limit.restores_order)
+        ss_sorter_unmask_nulls(s->sorter);
+    if (plan->limit.relieves_shards)
+        ss_sorter_be_frugal(s->sorter);
+    for (const ss_batch *batch; (batch = ss_op_next(s->op.inputs[0]));)
+        if (!ss_sorter_add(s->sorter, batch))
+            return false;
+    return ss_failed(s->op.query) || ss_sorter_finish(s->sorter);
+}
+
 static const ss_batch *next(ss_op *op)
 {
     sort *s = (sort *)op;
-    if (!s->sorter) {
-        s->sorter = ss_sorter_create(op->query, op->plan->order, op->plan->limit.count);
-        if (op->plan->limit.restores_order)
-            ss_sorter_unmask_nulls(s->sorter);
-        for (const ss_batch *batch; (batch = ss_op_next(op->inputs[0]));)
-            ss_sorter_add(s->sorter, batch);
-    }
+    if (!s->sorter && !fill(s) && op->plan->limit.relieves_shards)
+        op->query->error.status = SS_INEXACT;
     const ss_batch *batch = ss_failed(op->query) ? NULL : ss_sorter_next(s->sorter);
     return batch && !op->plan->limit.restores_order ? with_plain_keys(op, batch) : batch;
 }

@@ -4,7 +4,7 @@
 #include "engine/exec/spill.h"
 #include "engine/exec/tournament.h"
 
-enum { FAN_IN = 32, LEAST_SURPLUS = 2048 };
+enum { FAN_IN = 32, LEAST_SURPLUS = 2048, FRUGAL_BYTES = 3 * 1024 * 1024 };
 
 typedef struct {
     ss_run run;
@@ -23,6 +23,7 @@ struct ss_sorter {
     ss_query *query;
     ss_order order;
     uint64_t limit;
+    size_t most_held; /* bytes */
     ss_sort_keys keys;
     ss_rowstore store;
     ss_sort_item *items;
@@ -45,6 +46,7 @@ ss_sorter *ss_sorter_create(ss_query *query, ss_order order, int64_t limit)
         .query = query,
         .order = order,
         .limit = limit < 0 ? UINT64_MAX : (uint64_t)limit,
+        .most_held = SIZE_MAX,
         .keys = {.bytes = {.query = query}},
         .cutoff = {.query = query},
     };
@@ -58,6 +60,11 @@ void ss_sorter_unmask_nulls(ss_sorter *sorter)
     sorter->keys.no_key_is_null = true;
 }
 
+void ss_sorter_be_frugal(ss_sorter *sorter)
+{
+    sorter->most_held = FRUGAL_BYTES;
+}
+
 static void enter_row(run_merge *merge, uint32_t index, const ss_packed_row *row)
 {
     merge->runs[index].row = row;
@@ -67,12 +74,15 @@ static void enter_row(run_merge *merge, uint32_t index, const ss_packed_row *row
         ss_tournament_retire(&merge->tournament, index);
 }
 
-static void begin_merge(ss_query *query, run_merge *merge, sorted_run *runs, size_t count)
+static void begin_merge(ss_sorter *sorter, sorted_run *runs, size_t count)
 {
+    run_merge *merge = &sorter->merge;
     *merge = (run_merge){.runs = runs};
-    ss_tournament_init(&merge->tournament, query, count);
-    for (uint32_t i = 0; i < count; i++)
+    ss_tournament_init(&merge->tournament, sorter->query, count);
+    for (uint32_t i = 0; i < count; i++) {
+        runs[i].run.block_size = SS_MIN(runs[i].run.block_size, sorter->most_held / count);
         enter_row(merge, i, ss_run_refill(&runs[i].run));
+    }
     ss_tournament_begin(&merge->tournament);
 }
 
@@ -115,7 +125,7 @@ static bool combine_runs(ss_sorter *sorter)
             break;
         sorted_run combined = {ss_run_begin(sorter->file), first->generation + 1, NULL};
         const ss_packed_row *rows[SS_BATCH_ROWS];
-        begin_merge(sorter->query, &sorter->merge, first, FAN_IN);
+        begin_merge(sorter, first, FAN_IN);
         for (uint32_t count; (count = merge_rows(&sorter->merge, rows));)
             for (uint32_t i = 0; i < count; i++)
                 if (!ss_run_write(&combined.run, rows[i]))
@@ -194,17 +204,18 @@ bool ss_sorter_add(ss_sorter *sorter, const ss_batch *batch)
     if (sorter->count / 2 > sorter->limit && sorter->count > LEAST_SURPLUS)
         drop_surplus(sorter);
     size_t held = sorter->store.arena.size + sorter->capacity * sizeof(ss_sort_item);
-    return !ss_should_spill(sorter->query, held) || ss_sorter_set_aside(sorter);
+    return (held <= sorter->most_held && !ss_should_spill(sorter->query, held)) ||
+           ss_sorter_set_aside(sorter);
 }
 
-static bool begin_reading(ss_sorter *sorter)
+bool ss_sorter_finish(ss_sorter *sorter)
 {
     sorter->is_reading = true;
     ss_buffer_free(&sorter->keys.bytes);
     if (!sorter->file)
         sort_held_rows(sorter);
     else if (ss_sorter_set_aside(sorter))
-        begin_merge(sorter->query, &sorter->merge, sorter->runs.items, sorter->runs.count);
+        begin_merge(sorter, sorter->runs.items, sorter->runs.count);
     return !ss_failed(sorter->query);
 }
 
@@ -221,7 +232,7 @@ static uint32_t held_rows(const ss_sorter *sorter, const ss_packed_row **rows)
 
 const ss_batch *ss_sorter_next(ss_sorter *sorter)
 {
-    if (!sorter->is_reading && !begin_reading(sorter))
+    if (!sorter->is_reading && !ss_sorter_finish(sorter))
         return NULL;
     const ss_packed_row *rows[SS_BATCH_ROWS];
     uint32_t count = sorter->file ? merge_rows(&sorter->merge, rows) : held_rows(sorter, rows);

@@ -100,15 +100,14 @@ static bool run_transfer(ss_query *query, transfer job)
     return ss_fail(query, "the gateway's disk for temporary files %s", is_full ? "is full" : "has failed");
 }
 
-static size_t block_size(const ss_query *query)
-{
-    return SS_MIN(SS_MAX(query->heap.limit / BLOCKS_IN_BUDGET, (size_t)SMALLEST_BLOCK),
-                  (size_t)LARGEST_BLOCK);
-}
-
 ss_run ss_run_begin(ss_spill_file *file)
 {
-    return (ss_run){.file = file, .start = file->size, .end = file->size, .block = {.query = file->query}};
+    size_t share = file->query->heap.limit / BLOCKS_IN_BUDGET;
+    return (ss_run){.file = file,
+                    .start = file->size,
+                    .end = file->size,
+                    .block = {.query = file->query},
+                    .block_size = SS_MIN(SS_MAX(share, (size_t)SMALLEST_BLOCK), (size_t)LARGEST_BLOCK)};
 }
 
 bool ss_spill_append(ss_spill_file *file, ss_str bytes, uint64_t *offset)
@@ -144,7 +143,7 @@ bool ss_run_write(ss_run *run, const ss_packed_row *row)
 {
     ss_put(&run->block, (ss_str){(const char *)row, row->size});
     ss_tick(run->file->query, 2 + row->size / 64);
-    return run->block.len < block_size(run->file->query) || flush(run);
+    return run->block.len < run->block_size || flush(run);
 }
 
 bool ss_run_end(ss_run *run)
@@ -176,7 +175,7 @@ const ss_packed_row *ss_run_refill(ss_run *run)
     run->at = 0;
     const ss_packed_row *row = NULL;
     while (!row && run->start < run->end) {
-        size_t size = (size_t)SS_MIN(run->end - run->start, (uint64_t)block_size(file->query));
+        size_t size = (size_t)SS_MIN(run->end - run->start, (uint64_t)run->block_size);
         if (!run_transfer(file->query, (transfer){file->descriptor, ss_buffer_reserve(block, size), size,
                                                   run->start, .is_last_read = true}))
             return NULL;

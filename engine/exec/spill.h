@@ -26,6 +26,7 @@ typedef struct {
     ss_spill_file *file;
     uint64_t start, end; /* of what is on disk and not yet read */
     ss_buffer block;
+    size_t block_size;
     size_t at; /* in the block, when reading */
 } ss_run;
 

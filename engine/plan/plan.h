@@ -199,9 +199,10 @@ struct ss_plan {
         const ss_scalar *filter;
         struct {
             int64_t offset;
-            int64_t count;       /* or SS_NO_LIMIT */
-            bool restores_order; /* of a sort that a rule added: rollup's "NULL" goes where a null would */
-        } limit;                 /* a sort has a count too: it need keep no more rows than that */
+            int64_t count;        /* or SS_NO_LIMIT */
+            bool restores_order;  /* of a sort that a rule added: rollup's "NULL" goes where a null would */
+            bool relieves_shards; /* see rules/sort_here.c */
+        } limit;                  /* a sort has a count too: it need keep no more rows than that */
         ss_aggregation aggregate;
         ss_join join;
         ss_unnesting unnest;

@@ -184,16 +184,30 @@ static bool export_misplaces_gaps(const ss_scan *scan, const ss_scan_key *key)
     return !field->required && ss_scan_key_nulls(scan, key) != (as_zero ? SS_NULLS_AS_ZERO : SS_NULLS_LEAST);
 }
 
-/* The documents that have all the keys in question come sorted; the others are a stream of their own. */
+/* It also puts -0.0 before 0.0, which here are equal and so leave the order to the next key. */
+static bool export_parts_zeros(const ss_scan *scan, const ss_scan_key *key)
+{
+    const ss_field *field = key->by.field;
+    return ss_field_is_number(field) && !ss_field_is_integer(field) &&
+           key < scan->keys.items + scan->keys.count - 1;
+}
+
+/* The documents that no such doubt touches come sorted; the others are a stream of their own. */
 static const ss_plan *export_in_order(const reading *r)
 {
     ss_query *query = r->query;
     ss_buffer clauses = {.query = query};
     size_t doubtful = 0;
     SS_EACH (key, r->scan.keys) {
-        if (export_misplaces_gaps(&r->scan, key)) {
+        bool parts_zeros = export_parts_zeros(&r->scan, key);
+        if (parts_zeros || export_misplaces_gaps(&r->scan, key)) {
             ss_put_text(&clauses, doubtful++ ? " +" : "+");
             ss_put_presence(&clauses, key->by.field);
+        }
+        if (parts_zeros) {
+            doubtful++;
+            ss_put_text(&clauses, " -");
+            ss_put_term(&clauses, key->by.field, &(ss_value){.type = SS_DOUBLE});
         }
     }
     ss_str complete = ss_buffer_finish(&clauses, &query->arena);
@@ -303,6 +317,14 @@ static const ss_plan *shard_by_shard(reading *r)
     return ask_select(r) ? all_shards(r, SS_STR(""), r->order) : NULL;
 }
 
+static ss_plan *sorted_here(reading *r)
+{
+    ss_order order = r->order;
+    r->scan.keys.count = r->order.count = 0;
+    r->rows = SS_NO_LIMIT;
+    return ss_plan_sort(r->query, shard_by_shard(r), order);
+}
+
 static const ss_plan *all_rows(reading *r)
 {
     bool shards_can_sort = true;
@@ -312,15 +334,10 @@ static const ss_plan *all_rows(reading *r)
         shards_can_sort &= !key->by.field || ss_field_is_key(key->by.field);
     }
     add_key_columns(r);
-    if (shards_can_sort)
-        return shard_by_shard(r);
-    ss_order order = r->order;
-    r->scan.keys.count = r->order.count = 0;
-    r->rows = SS_NO_LIMIT;
-    return ss_plan_sort(r->query, shard_by_shard(r), order);
+    return shards_can_sort ? shard_by_shard(r) : sorted_here(r);
 }
 
-const ss_plan *ss_plan_requests(ss_query *query, const ss_plan *plan)
+static reading begin_reading(ss_query *query, const ss_plan *plan)
 {
     const ss_scan *scan = &plan->scan;
     reading r = {.query = query, .scan = *scan, .promised = plan->order};
@@ -331,6 +348,20 @@ const ss_plan *ss_plan_requests(ss_query *query, const ss_plan *plan)
     if (scan->ranked && !scan->keys.count)
         ss_push(&query->arena, &r.scan.keys,
                 (ss_scan_key){.by = {.function = SS_STR("score")}, .descending = true});
+    return r;
+}
+
+ss_plan *ss_plan_unsorted_requests(ss_query *query, const ss_plan *plan)
+{
+    reading r = begin_reading(query, plan);
+    add_key_columns(&r);
+    return sorted_here(&r);
+}
+
+const ss_plan *ss_plan_requests(ss_query *query, const ss_plan *plan)
+{
+    const ss_scan *scan = &plan->scan;
+    reading r = begin_reading(query, plan);
     const ss_plan *rows = all_rows(&r);
     if (rows && (scan->offset || scan->limit != SS_NO_LIMIT))
         rows = ss_plan_limit(query, rows, scan->offset, scan->limit);

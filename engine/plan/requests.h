@@ -10,6 +10,9 @@ enum { SS_PAGE_ROWS = 10000 };
 /* `plan` is a scan. NULL on failure. */
 const ss_plan *ss_plan_requests(ss_query *query, const ss_plan *plan);
 
+/* The same for a scan with keys and no limit, as a sort of what the shards send in their cheapest order. */
+ss_plan *ss_plan_unsorted_requests(ss_query *query, const ss_plan *plan);
+
 /* Up to this many rows, reading a source whole costs less than one more round of requests. */
 enum { SS_SMALL_SOURCE = 20000 };
 

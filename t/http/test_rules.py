@@ -61,6 +61,8 @@ RULES = {
     "top short of values": (f'top(n=400, {export("id,delta", q="author_id:[1 TO 3]")}, sort="delta desc")', "rows=400", None),
     "limit": ("SELECT id, item FROM events ORDER BY item DESC, id LIMIT 5 OFFSET 3", "rows=8", "events/export"),
     "sort here": (f'sort({export("id,level")}, by="level desc")', "sort=_version_ asc", "sort=id"),
+    "export's own order": (export("id,kind,level", "kind desc, level asc, id desc"), "sort=_version_ asc", "sort=kind"),
+    "index order": (export("id,kind"), "sort=id asc", "sort=_version_"),
     "facet": (rollup("kind", "count(*)", "sum(item)", "avg(amount)", "min(ts)", "max(ratio)", fields="kind,item,amount,ts,ratio"), "json.facet", "/export"),
     "facet of zeros": (rollup("level", "count(*)", "missing(delta)", fields="level,delta"), "json.facet", "/export"),
     "two keys": (rollup("user,flag", "sum(delta)", fields="user,flag,delta"), 'by:{field:"flag"', "/export"),

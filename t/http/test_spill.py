@@ -68,6 +68,13 @@ def test_the_limit_of_the_disk_is_named(nginx, limit):
     wait_for(lambda: not open_temporary_files(server))
 
 
+def test_the_shards_sort_an_export_that_the_disk_will_not_hold(nginx, gateway):
+    server = nginx.gateway("solrstream_collections *; solrstream_max_spill 100k;")
+    text = 'export(events, q="*:*", fl="id,kind,user,tags,item,big,amount,level,ts", sort="ts desc, user asc, id asc")'
+    assert any("spilled" in step for step in gateway.stream(text, explain="analyze"))
+    assert server.stream(text) == gateway.stream(text) == gateway.stream(text, optimize=False)
+
+
 def test_a_full_disk_is_an_error(nginx):
     server = nginx.gateway("solrstream_collections *; solrstream_max_memory 2m;")
     for pid in wait_for(server.worker_pids):

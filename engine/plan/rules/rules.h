@@ -30,6 +30,12 @@ ss_rule ss_aggregate_early;
 ss_rule ss_arrange_joins;
 ss_rule ss_filter_by_keys;
 
+/* Whether a sort of all the scan's matches is as cheap on the shards, or too large to do here. */
+bool ss_shards_should_sort(ss_planner *planner, const ss_scan *scan, const ss_scan_key *first_key);
+
+/* For one scan: `finished`, or a quicker form with that as the fallback. */
+const ss_plan *ss_sort_scan_here(ss_planner *planner, const ss_plan *plan, const ss_plan *finished);
+
 enum { SS_MAX_FACET_METRICS = 64 };
 
 /* For one aggregate: whether the shards should compute it as facets. */

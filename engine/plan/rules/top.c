@@ -5,19 +5,7 @@
  * Exact when the keys are fields of one scan, and nothing between drops or repeats rows. A whole sort moves
  * to the shards only where it is as cheap there, or too large to do here.
  */
-#include "engine/plan/rules/estimate.h"
-
-/* About what a value takes on disk while it is sorted. */
-enum { BYTES_PER_VALUE = 32 };
-
-static bool is_better_on_shards(ss_planner *planner, const ss_scan *scan, const ss_field *first_key)
-{
-    const ss_policy *policy = planner->query->policy;
-    double room = (double)SS_MAX(policy->max_spill, policy->max_memory) / 2;
-    double row_size = (double)(scan->columns.count + 1) * BYTES_PER_VALUE;
-    return first_key == scan->source->unique_key || ((double)scan->source->estimated_rows * row_size > room &&
-                                                     ss_estimate_matches(planner, scan) * row_size > room);
-}
+#include "engine/plan/rules/tree.h"
 
 static bool key_of_scan(ss_planner *planner, const ss_plan *input, const ss_sort_key *key,
                         ss_descent *descent, ss_scan_key *found)
@@ -55,8 +43,8 @@ static void push_sort(ss_planner *planner, ss_plan *sort)
         return;
     ss_scan scan = descent.scan->scan;
     bool is_few = sort->limit.count != SS_NO_LIMIT && sort->limit.count <= SS_PAGE_ROWS;
-    if (!is_few && !(sorted.keys.items[0].by.field &&
-                     is_better_on_shards(planner, &scan, sorted.keys.items[0].by.field)))
+    if (!is_few &&
+        !(sorted.keys.items[0].by.field && ss_shards_should_sort(planner, &scan, sorted.keys.items)))
         return;
     SS_EACH (key, scan.keys)
         if (!has_key(&sorted, key))
