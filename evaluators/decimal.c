@@ -89,9 +89,15 @@ static void multiply_long(ss_total *total, ss_decimal factor)
 
 static void add_long(ss_total *total, ss_decimal term)
 {
+    int64_t shift = term.exponent - total->exponent;
     mpz_set_si(total->term, term.digits);
-    mpz_ptr coarser = term.exponent > total->exponent ? total->term : total->digits;
-    mpz_ui_pow_ui(total->power, 10, (unsigned long)llabs(term.exponent - total->exponent));
+    if (shift >= 0 && shift < SS_INT_POWERS) {
+        (total->operation == SS_ADD ? mpz_addmul_ui : mpz_submul_ui)(total->digits, total->term,
+                                                                     (unsigned long)ss_int_powers[shift]);
+        return;
+    }
+    mpz_ptr coarser = shift > 0 ? total->term : total->digits;
+    mpz_ui_pow_ui(total->power, 10, (unsigned long)llabs(shift));
     mpz_mul(coarser, coarser, total->power);
     total->exponent = SS_MIN(total->exponent, term.exponent);
     (total->operation == SS_ADD ? mpz_add : mpz_sub)(total->digits, total->digits, total->term);

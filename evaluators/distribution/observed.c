@@ -74,11 +74,13 @@ static double empirical_draw(const ss_distribution *d, const gsl_rng *generator)
 
 static void fill_bins(ss_query *query, empirical *e, ss_numbers numbers)
 {
+    SS_TICKING (query, i, e->totals.count)
+        e->bins[i] = (bin){.least = INFINITY, .most = -INFINITY};
     SS_TICKING (query, i, numbers.count) {
         double x = numbers.items[i];
         bin *b = &e->bins[bin_of(e, x)];
-        b->least = b->count == 0 || x < b->least ? x : b->least;
-        b->most = b->count == 0 || x > b->most ? x : b->most;
+        b->least = x < b->least ? x : b->least;
+        b->most = x > b->most ? x : b->most;
         b->count++;
         b->sum += x;
     }

@@ -18,7 +18,9 @@ static bool take_operand(ss_call *call, size_t index, const ss_value *operand, b
     ss_check_stack(call->query);
     SS_TICKING (call->query, i, value.len) {
         ss_value item = ss_item(&value, i);
-        if (!take_operand(call, index, &item, has_null))
+        if (ss_is_number(&item))
+            ss_total_take(call->state, &item);
+        else if (!take_operand(call, index, &item, has_null))
             return false;
     }
     return true;

@@ -47,8 +47,9 @@ static bool t_test(ss_call *call, const ss_value *args, ss_value *result)
 {
     group a;
     group b;
-    if (ss_is_number(&args[0]))
-        return read_group(call, args, 1, &b) && one_sample_t(call, b, ss_as_double(&args[0]), result);
+    ss_value mean;
+    if (ss_to_number(&args[0], &mean))
+        return read_group(call, args, 1, &b) && one_sample_t(call, b, ss_as_double(&mean), result);
     if (!read_group(call, args, 0, &a) || !read_group(call, args, 1, &b))
         return false;
     double error = a.variance / a.count + b.variance / b.count;

@@ -30,7 +30,8 @@ static bool with_scalar(ss_call *call, const ss_value *args, ss_value *result)
 
 static bool scale(ss_call *call, const ss_value *args, ss_value *result)
 {
-    ss_value both[] = {args[0], ss_is_number(&args[1]) ? ss_array(&args[1], 1) : args[1]};
+    ss_value number;
+    ss_value both[] = {args[0], ss_to_number(&args[1], &number) ? ss_array(&number, 1) : args[1]};
     return with_scalar(call, both, result);
 }
 

@@ -33,6 +33,12 @@ def test_a_later_request_reads_what_was_stored(server, value, use):
     assert server.stream("tuple(keys=listCache(kinds), v=getCache(kinds, k))") == [{"keys": []}]
 
 
+def test_a_stored_matrix_outlasts_the_rounds_of_a_simulation(server):
+    server.stream("let(a=putCache(rounds, m, matrix(array(1, 2))))")
+    rounds = "monteCarlo(m=matrix(ones(20000)), add(rowCount(m), grandSum(getCache(rounds, m))), 40)"
+    assert server.stream(f"let(a={rounds})") == [{"a": [4.0] * 40}]
+
+
 def test_a_full_zone_refuses_and_keeps_the_old_value(server):
     server.stream("putCache(full, k, 1)")
     assert "solrstream_variables_size" in server.error("putCache(full, k, natural(200000))")
