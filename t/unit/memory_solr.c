@@ -277,7 +277,8 @@ char *memory_solr_ask(memory_solr *solr, const char *expression)
     memset(solr->fetches, 0, sizeof solr->fetches);
     solr->answer = solr->keeps_answer ? open_memstream(&answer.data, &answer.len) : NULL;
     solr->answer_size = 0;
-    ss_request request = {.handler = SS_STR("stream"), .form = ss_str_of(form)};
+    ss_request request = {
+        .handler = SS_STR("stream"), .is_post = true, .body = ss_str_of(form), .body_is_form = true};
     ss_session *session =
         ss_session_create(solr->catalog, &ss_standard_library, &solr->policy, &request, &solr->host);
     for (ss_run_state state = SS_RUN_YIELDED; state == SS_RUN_WAITING || state == SS_RUN_YIELDED;)
