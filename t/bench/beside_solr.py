@@ -36,7 +36,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gateway", required=True)
     parser.add_argument("--solr", required=True)
-    parser.add_argument("--only", default="", help="run the workloads whose name contains one of these, as in fft,matrix")
+    parser.add_argument(
+        "--only", default="", help="run the workloads whose name contains one of these, as in fft,matrix"
+    )
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
     workloads = tomllib.loads(Path(__file__).with_name("math.toml").read_text(encoding="utf-8"))["workload"]

@@ -34,7 +34,10 @@ def test_moving_windows(gateway, random, width):
         assert_allclose(evaluate(gateway, f"{function}({array(series)}, {width})"), values, rtol=1e-10, atol=1e-12)
 
 
-@pytest.mark.parametrize(("first", "second"), [(5000, 3), (1500, 1200), (2500, 2600), (2100, 4000), (4000, 4192), (15000, 300), (19000, 2400), (30000, 3000)])
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [(5000, 3), (1500, 1200), (2500, 2600), (2100, 4000), (4000, 4192), (15000, 300), (19000, 2400), (30000, 3000)],
+)
 def test_convolution(gateway, random, first, second):
     a, b = random.normal(size=first), random.normal(size=second)
     assert_allclose(evaluate(gateway, f"conv({array(a)}, {array(b)})"), np.convolve(a, b), atol=1e-10)
