@@ -8,6 +8,7 @@ import statistics
 import sys
 import tomllib
 from pathlib import Path
+from typing import Any
 
 from bench import for_solr, seconds, verify
 from parity import Mismatch, Refused
@@ -16,7 +17,7 @@ SMALL_TARGET = 2
 LARGE_TARGET = 10
 
 
-def measure(gateway, solr, workload, rounds):
+def measure(gateway: str, solr: str, workload: dict[str, Any], rounds: int) -> bool:
     """Prints one row, and returns whether the target was met."""
     name, per_request = workload["name"], 1000 / workload.get("repeat", 1)
     if "solr_cannot" in workload:
@@ -26,13 +27,13 @@ def measure(gateway, solr, workload, rounds):
     verify(gateway, solr, workload)
     pairs = [(seconds(solr, for_solr(workload)), seconds(gateway, workload)) for _ in range(rounds)]
     theirs, ours = map(statistics.median, zip(*pairs, strict=True))
-    met = theirs / ours >= (LARGE_TARGET if name.endswith("-large") else SMALL_TARGET)
+    met: bool = theirs / ours >= (LARGE_TARGET if name.endswith("-large") else SMALL_TARGET)
     ratio = f"{theirs / ours:.1f}x{'' if met else ', short'}"
     print(f"| {name} | {theirs * per_request:.2f} | {ours * per_request:.2f} | {ratio} |", flush=True)
     return met
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gateway", required=True)
     parser.add_argument("--solr", required=True)
