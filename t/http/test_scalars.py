@@ -126,7 +126,8 @@ def test_date_time_reads_what_python_writes(gateway, pattern, spelling):
 def test_short_years_zones_and_lax_hours_are_solrs(gateway, solr):
     calls = [f'dateTime("1/7/{year:02}", "d/M/yy")' for year in range(100)]
     calls += [f'dateTime("2024-05-17 9{zone}", "yyyy-MM-dd HXXX")' for zone in ("Z", "+05:30", "-11:00")]
-    zones = "UTC GMT WET WEST BST CET CEST EET EEST MSK JST EST EDT CST CDT MST MDT PST PDT".split()
+    zones = ["UTC", "GMT", "WET", "WEST", "BST", "CET", "CEST", "EET", "EEST", "MSK", "JST"]
+    zones += [f"{region}{season}T" for region in "ECMP" for season in "SD"]
     calls += [f'dateTime("17 May 2024 9 {zone}", "d MMM yyyy H z")' for zone in zones]
     calls += [f'dateTime("2024-05-17 {hour:02}:30", "yyyy-MM-dd hh:mm")' for hour in range(24)]
     assert evaluate(gateway, calls) == evaluate(solr, calls)
