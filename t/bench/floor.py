@@ -74,8 +74,11 @@ class Floor:
             float("inf") if step["read_whole"] else step["bytes"],
         )
 
+    def _connect(self) -> socket.socket:
+        return socket.create_connection((self._url.hostname, self._url.port or 80))
+
     def _send(self, request: Request, fresh: str) -> socket.socket:
-        connection = self._idle.pop() if self._idle else socket.create_connection((self._url.hostname, self._url.port))
+        connection = self._idle.pop() if self._idle else self._connect()
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         form = request.form.replace(MARK, fresh)
         connection.sendall(
@@ -90,7 +93,9 @@ class Floor:
             while len(ended) < len(self.requests):
                 for number in [number for number, request in unsent.items() if request.after <= ended]:
                     request = unsent.pop(number)
-                    waiting.register(self._send(request, fresh), selectors.EVENT_READ, Reading(number, request.most_bytes))
+                    waiting.register(
+                        self._send(request, fresh), selectors.EVENT_READ, Reading(number, request.most_bytes)
+                    )
                 for key, _ in waiting.select():
                     connection, reading = key.fileobj, key.data
                     assert isinstance(connection, socket.socket)

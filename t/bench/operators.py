@@ -11,8 +11,9 @@ import urllib.parse
 from pathlib import Path
 from string import Template
 
-from bench import fresh
 from floor import MARK, Floor, Request, Workload
+
+from bench import fresh
 from parity import Mismatch, Refused, ask
 
 TARGET = 2

@@ -8,7 +8,7 @@ import pytest
 
 def test_a_long_expression_is_read_whole(gateway):
     count = 50_000
-    tuples = ",\n".join(f"tuple(n={n}, note=\"a, (b\")  # {n}" + "\n" for n in range(count))
+    tuples = ",\n".join(f'tuple(n={n}, note="a, (b")  # {n}' + "\n" for n in range(count))
     assert gateway.stream(f"rollup(list({tuples}), count(*), sum(n))") == [
         {"count(*)": count, "sum(n)": count * (count - 1) // 2}
     ]
@@ -31,7 +31,7 @@ def test_a_series_is_limited(gateway):
     ("expr", "named"),
     [
         ("update(books, tuple(id=1))", "update"),
-        ("sort(daemon(calc(), id=d), by=\"a asc\")", "daemon"),
+        ('sort(daemon(calc(), id=d), by="a asc")', "daemon"),
         ('eval(tuple(expr_s="delete(books, tuple(id=1))"))', "delete"),
         ('search(books, zkHost="elsewhere.invalid:2181")', "zkHost"),
         ('sort(calc(), by="a asc", zkHost="elsewhere.invalid:2181")', "zkHost"),
