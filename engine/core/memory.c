@@ -9,7 +9,7 @@
 enum { ALIGNMENT = 16, FIRST_CHUNK = 4096, LARGEST_CHUNK = 256 * 1024, PAGE = 4096 };
 
 /* Touching and freeing memory a small page at a time would be a third of a large sort. */
-enum { HUGE_BLOCK = 4 * 1024 * 1024, CHUNKS_IN_HUGE_ARENA = 8 };
+enum { HUGE_BLOCK = 4 * 1024 * 1024, HUGE_ARENA = 4 * HUGE_BLOCK };
 
 struct ss_block {
     _Alignas(ALIGNMENT) ss_block *next;
@@ -112,13 +112,18 @@ void ss_heap_destroy(ss_heap *heap)
     heap->used = 0;
 }
 
+/* Only an arena that is large already, and only where the budget has room to spare, takes huge chunks. */
+static size_t usual_chunk(const ss_arena *arena)
+{
+    const ss_heap *heap = &arena->query->heap;
+    if (arena->size >= HUGE_ARENA && heap->limit - heap->used >= HUGE_ARENA)
+        return HUGE_BLOCK * (arena->size >= 4 * (size_t)HUGE_ARENA ? (size_t)2 : 1);
+    return SS_MIN(SS_MAX(arena->size, (size_t)FIRST_CHUNK), (size_t)LARGEST_CHUNK);
+}
+
 void ss_arena_extend(ss_arena *arena, size_t size)
 {
-    size_t usual = SS_MIN(SS_MAX(arena->size, (size_t)FIRST_CHUNK), (size_t)LARGEST_CHUNK);
-    if (arena->size / CHUNKS_IN_HUGE_ARENA >= HUGE_BLOCK / 2)
-        usual =
-            SS_MIN(SS_MAX(arena->size / CHUNKS_IN_HUGE_ARENA, (size_t)HUGE_BLOCK), 8 * (size_t)HUGE_BLOCK);
-    size_t room = SS_MAX(usual, product(size, 1) + ALIGNMENT);
+    size_t room = SS_MAX(usual_chunk(arena), product(size, 1) + ALIGNMENT);
     ss_chunk *chunk = ss_alloc(arena->query, 1, sizeof(ss_chunk) + room);
     *chunk = (ss_chunk){arena->chunks, room};
     arena->chunks = chunk;
