@@ -8,9 +8,9 @@ enum {
 };
 
 static ss_rule *const rules[] = {
-    ss_push_filters,        ss_drop_unused_columns,   ss_drop_unused_orders,
-    ss_drop_unused_columns, ss_push_sorts_and_limits, ss_narrow_top_groups,
-    ss_aggregate_early,     ss_arrange_joins,         ss_filter_by_keys,
+    ss_push_filters,          ss_drop_unused_columns, ss_drop_unused_orders, ss_drop_unused_columns,
+    ss_push_sorts_and_limits, ss_narrow_top_groups,   ss_list_keys_once,     ss_aggregate_early,
+    ss_arrange_joins,         ss_filter_by_keys,
 };
 
 /* Counts the steps, and notes the variables. False once there are too many. */

@@ -80,6 +80,8 @@ RULES = {
     "keys of the right": (f'innerJoin({export("id,author_id", "author_id asc, id asc")}, {FRENCH}, on="author_id")', "{!terms", None),
     "keys of the left": (f'hashJoin({FRENCH}, hashed={export("id,author_id")}, on="author_id")', "{!terms", None),
     "keys for complement": (f'complement({AUTHORS}, {export("author_id", "author_id asc", "item:[0 TO 200]")}, on="author_id")', "{!terms", None),
+    "each key once": (f'intersect({AUTHORS}, {export("author_id,id", "author_id asc", "item:[0 TO 50]")}, on="author_id")', "json.facet", "events/export"),
+    "each key once in SQL": ("SELECT id FROM books WHERE pages NOT IN (SELECT item FROM events WHERE delta = 1 AND item > 0) OR stock_delta IN (SELECT delta FROM events) ORDER BY id", "json.facet", "events/export"),
     "no keys for an outer side": (f'outerHashJoin({export("id,author_id")}, hashed={FRENCH}, on="author_id")', "", "{!terms"),
 }  # fmt: skip
 

@@ -26,6 +26,7 @@ ss_rule ss_drop_unused_columns;
 ss_rule ss_drop_unused_orders;
 ss_rule ss_push_sorts_and_limits;
 ss_rule ss_narrow_top_groups;
+ss_rule ss_list_keys_once;
 ss_rule ss_aggregate_early;
 ss_rule ss_arrange_joins;
 ss_rule ss_filter_by_keys;
