@@ -47,7 +47,7 @@ endif
 MAKEFLAGS += --no-print-directory --no-builtin-rules
 BESIDE_SOLR := bench bench-shapes bench-clients bench-math bench-operators bench-scalars
 ALONE := bench-responsiveness bench-scale
-.PHONY: all engine unit http pipelines reference demo demo-stop test bench-engine lint tidy clean FORCE $(BESIDE_SOLR) $(ALONE)
+.PHONY: all engine unit http pipelines statements reference demo demo-stop test bench-engine lint tidy clean FORCE $(BESIDE_SOLR) $(ALONE)
 
 all: $(MODULE)
 engine: $(ARCHIVE)
@@ -112,10 +112,14 @@ reference: $(BUILD)/list-functions
 http: $(MODULE) $(BUILD)/list-functions
 	SOLRSTREAM_MODULE=$(MODULE) $(PYTHON) -m pytest $(ARGS)
 
-# A long run of the random pipelines; SEED chooses the first.
+# Long runs of the random pipelines and statements; SEED chooses the first.
 PIPELINES ?= 3000
 pipelines: $(MODULE)
 	PIPELINES=$(PIPELINES) $(MAKE) http ARGS="-q t/http/test_pipelines.py $(ARGS)"
+
+STATEMENTS ?= 3000
+statements: $(MODULE)
+	STATEMENTS=$(STATEMENTS) $(MAKE) http ARGS="-q t/http/test_statements.py $(ARGS)"
 
 # These install packages first, so they leave the building to a second make, which finds them there.
 demo:

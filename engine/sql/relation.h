@@ -55,6 +55,7 @@ typedef SS_LIST(sql_branch) sql_branches;
 
 /* Ties a join to the domains inside its right side. */
 typedef struct {
+    sql_columns columns;
     const ss_plan *replay; /* of the left side's rows, while the right side is lowered */
 } sql_spool;
 

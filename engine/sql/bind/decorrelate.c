@@ -24,7 +24,7 @@ static const sql_relation *domain(correlation *c)
     sql_relation *values = sql_relation_new(c->query, SQL_DOMAIN, NULL);
     c->spool = c->spool ? c->spool : ss_new(&c->query->arena, sql_spool);
     values->spool = c->spool;
-    values->columns = c->outer;
+    values->columns = c->spool->columns = c->outer;
     return values;
 }
 

@@ -150,6 +150,8 @@ const ss_plan *sql_lower_join(sql_lowering *lowering, const sql_relation *join, 
         join = reordered(query, join, &demand);
     ss_join_type type = join->join;
     side left = {join->input, {.limited = demand.limited}, {0}}, right = {join->right, left.demand, {0}};
+    if (join->spool)
+        left.demand.columns = ss_list_copy(join->spool->columns);
     sql_exprs on = ss_list_copy(join->conditions), above = {0}, residual = {0};
     sql_exprs *unplaced = type == SS_JOIN_INNER ? &on : &above;
     SS_EACH (condition, demand.conditions)
