@@ -2,7 +2,11 @@
 
 #include "engine/core/keytable.h"
 #include "engine/core/number.h"
+#include "engine/exec/group_values.h"
+#include "engine/exec/spill.h"
 #include "engine/exec/statistic.h"
+
+enum { VALUES_BETWEEN_CHECKS = 64 };
 
 struct ss_accumulator {
     ss_query *query;
@@ -15,6 +19,9 @@ struct ss_accumulator {
     ss_arena arena;   /* for what states point to */
     int64_t repeats;  /* of the row at hand */
     ss_keytable seen; /* pairs of a group and a value, for a distinct metric */
+    bool may_spill;
+    uint32_t unchecked;
+    ss_group_values *spilled; /* while there are any, the states are incomplete: see replay() */
 };
 
 static size_t state_size(ss_metric_kind kind)
@@ -53,9 +60,16 @@ ss_accumulator *ss_accumulator_create(ss_query *query, const ss_metric *metric, 
     return a;
 }
 
+void ss_accumulator_allow_spill(ss_accumulator *a)
+{
+    a->may_spill = true;
+}
+
 void ss_accumulator_reset(ss_accumulator *a)
 {
     a->groups = 0;
+    ss_group_values_free(a->spilled);
+    a->spilled = NULL;
     ss_arena_reset(&a->arena);
     if (a->seen.count)
         ss_keytable_free(&a->seen);
@@ -65,6 +79,7 @@ void ss_accumulator_free(ss_accumulator *a)
 {
     if (!a)
         return;
+    ss_group_values_free(a->spilled);
     ss_keytable_free(&a->seen);
     ss_arena_free(&a->arena);
     ss_free(a->query, a->states);
@@ -88,8 +103,43 @@ static inline void *state_of(const ss_accumulator *a, uint32_t group)
     return a->states + group * a->state_size;
 }
 
+/* Errors show in the query. */
+static void spill(ss_accumulator *a)
+{
+    if (!a->spilled)
+        a->spilled = ss_group_values_create(a->query);
+    for (uint32_t id = 0; id < a->seen.count && !ss_failed(a->query); id++) {
+        const ss_value *pair = ss_keytable_key(&a->seen, id);
+        ss_group_values_add(a->spilled, (uint32_t)pair[0].integer, pair[1]);
+    }
+    if (a->metric->kind == SS_PERCENTILE) {
+        for (uint32_t group = 0; group < a->groups; group++, ss_tick(a->query, 1)) {
+            ss_sample *sample = state_of(a, group);
+            for (size_t i = 0; i < sample->held.count && !ss_failed(a->query); i++)
+                ss_group_values_add(a->spilled, group, ss_double(sample->held.items[i]));
+            *sample = (ss_sample){.count = sample->count};
+        }
+        ss_arena_free(&a->arena);
+    }
+    if (!ss_failed(a->query))
+        ss_group_values_write(a->spilled);
+    ss_keytable_free(&a->seen);
+}
+
+/* Before a value is kept. Tables and lists grow by doubling, and the sort needs room too. */
+static void make_room(ss_accumulator *a)
+{
+    if (!a->may_spill || ++a->unchecked % VALUES_BETWEEN_CHECKS)
+        return;
+    size_t held =
+        a->metric->distinct ? a->seen.arena.size + 3 * sizeof(ss_value) * a->seen.capacity : a->arena.size;
+    if (ss_should_spill(a->query, 2 * held))
+        spill(a);
+}
+
 static bool is_repeat(ss_accumulator *a, uint32_t group, const ss_value *value)
 {
+    make_room(a);
     uint32_t before = a->seen.count;
     return ss_keytable_add_one(&a->seen, (ss_value[]){ss_int(group), *value}) < before;
 }
@@ -102,8 +152,11 @@ static void add_number(ss_accumulator *a, void *state, const ss_value *number, c
         ss_sum_add_repeated(state, number, a->repeats);
         break;
     case SS_PERCENTILE:
-        for (int64_t i = 0; i < a->repeats; i++, ss_tick(a->query, 1))
-            ss_push(&a->arena, (ss_sample *)state, ss_as_double(number));
+        for (int64_t i = 0; i < a->repeats; i++, ss_tick(a->query, 1)) {
+            make_room(a);
+            ss_push(&a->arena, &((ss_sample *)state)->held, ss_as_double(number));
+            ((ss_sample *)state)->count++;
+        }
         break;
     case SS_WEIGHTED_MEAN:
         if (ss_is_number(weight)) {
@@ -128,8 +181,6 @@ static bool add_value(ss_accumulator *a, uint32_t group, const ss_value *given, 
 {
     const ss_metric *metric = a->metric;
     void *state = state_of(a, group);
-    if (given->type == SS_NULL || (metric->distinct && is_repeat(a, group, given)))
-        return true;
     if (metric->kind == SS_COUNT_VALUES) {
         *(int64_t *)state += a->repeats;
         return true;
@@ -148,13 +199,20 @@ static bool add_value(ss_accumulator *a, uint32_t group, const ss_value *given, 
     return true;
 }
 
+static inline bool add_if_new(ss_accumulator *a, uint32_t group, const ss_value *value,
+                              const ss_value *weight)
+{
+    return value->type == SS_NULL || (a->metric->distinct && is_repeat(a, group, value)) ||
+           add_value(a, group, value, weight);
+}
+
 static bool add_cell(ss_accumulator *a, uint32_t group, const ss_value *cell, const ss_value *weight)
 {
     if (!ss_is_list(cell))
-        return add_value(a, group, cell, weight);
+        return add_if_new(a, group, cell, weight);
     for (uint32_t i = 0; i < cell->len; i++) {
         ss_value item = ss_item(cell, i);
-        if (!add_value(a, group, &item, weight))
+        if (!add_if_new(a, group, &item, weight))
             return false;
         ss_tick(a->query, 1);
     }
@@ -210,7 +268,7 @@ static bool add_sums(ss_accumulator *a, slice rows)
             return false;
         }
     }
-    return true;
+    return !ss_failed(a->query);
 }
 
 bool ss_accumulate(ss_accumulator *a, const ss_batch *batch, uint32_t from, uint32_t to,
@@ -237,14 +295,36 @@ bool ss_accumulate(ss_accumulator *a, const ss_batch *batch, uint32_t from, uint
         if (!add_cell(a, groups[row], &rows.values[row], &rows.weights[row]))
             return false;
     }
-    return true;
+    return !ss_failed(a->query);
 }
 
-void ss_accumulator_combine(ss_accumulator *a, uint32_t into, uint32_t first, uint32_t second)
+/* Completes the states. A value may have been spilled more than once, so distinct ones are added up anew. */
+static bool replay(ss_accumulator *a)
 {
-    make_groups(a, SS_MAX(into, SS_MAX(first, second)) + 1);
-    void *whole = memmove(state_of(a, into), state_of(a, first), a->state_size), *rest = state_of(a, second);
-    ss_metric_kind kind = a->metric->kind;
+    spill(a);
+    if (a->metric->distinct)
+        memset(a->states, 0, a->groups * a->state_size);
+    a->repeats = 1;
+    for (ss_group_value next; !ss_failed(a->query) && ss_group_values_next(a->spilled, &next);) {
+        if (!a->metric->distinct)
+            ss_sample_replay(state_of(a, next.group), next.value.number, a->metric->fraction, &a->arena);
+        else if (!next.is_repeat)
+            add_value(a, next.group, &next.value, &SS_NULL_VALUE);
+    }
+    ss_group_values_free(a->spilled);
+    a->spilled = NULL;
+    return !ss_failed(a->query);
+}
+
+void ss_accumulator_combine(ss_group into, ss_group first, ss_group second)
+{
+    make_groups(into.accumulator, into.number + 1);
+    make_groups(first.accumulator, first.number + 1);
+    make_groups(second.accumulator, second.number + 1);
+    void *whole = memmove(state_of(into.accumulator, into.number), state_of(first.accumulator, first.number),
+                          into.accumulator->state_size);
+    void *rest = state_of(second.accumulator, second.number);
+    ss_metric_kind kind = into.accumulator->metric->kind;
     if (kind == SS_SUM || kind == SS_AVG)
         ss_sum_merge(whole, rest);
     else if (kind == SS_MIN || kind == SS_MAX)
@@ -288,6 +368,8 @@ static ss_value mean_of(const ss_sum *sum, double divisor)
 bool ss_accumulator_result(ss_accumulator *a, uint32_t group, ss_value *result)
 {
     make_groups(a, group + 1);
+    if (a->spilled && !replay(a))
+        return false;
     void *state = state_of(a, group);
     ss_metric_kind kind = a->metric->kind;
     switch (kind) {

@@ -30,9 +30,11 @@ static bool open_aggregate(ss_op *op)
     const ss_aggregation *spec = &op->plan->aggregate;
     ss_arena *arena = &op->query->arena;
     a->accumulators = ss_new_array(arena, ss_accumulator *, spec->metrics.count);
-    for (size_t i = 0; i < spec->metrics.count; i++)
+    for (size_t i = 0; i < spec->metrics.count; i++) {
         a->accumulators[i] =
             ss_accumulator_create(op->query, &spec->metrics.items[i], spec->dialect, op->plan->position);
+        ss_accumulator_allow_spill(a->accumulators[i]);
+    }
     a->keys = ss_new_array(arena, const ss_value *, spec->keys.count);
     a->open_key = ss_new_array(arena, ss_value, spec->keys.count);
     a->open_arena.query = op->query;

@@ -2,26 +2,32 @@
  * A metric over a sliding frame takes constant time a row, and never subtracts, which would lose digits and
  * cannot be done for a minimum. The frame is cut in two: rows join a running state at its head, and for each
  * row of its tail there is a state from that row to the cut. When the tail is used up, the cut moves to the
- * head.
+ * head. To save memory, a long tail has such a state for each block of rows, and for the rows of one block.
  */
 #include "engine/exec/frame.h"
 
-/* The accumulator's groups. */
-enum { RUNNING, WHOLE_FRAME, LAST_OF_TAIL };
+enum { BLOCK_ROWS = 1024 };
 
-void ss_framer_init(ss_framer *framer, ss_query *query, const ss_window_function *function,
+/* The groups of `blocks`. */
+enum { RUNNING, WHOLE_FRAME, NO_BLOCKS };
+
+void ss_framer_init(ss_framer *framer, ss_query *query, const ss_window_function *function, bool is_ordered,
                     ss_spill_file **file)
 {
     *framer = (ss_framer){.function = function, .arguments = ss_tape_create(query, file), .partition = -1};
     ss_tape_reader_init(&framer->reader, framer->arguments);
-    if (function->kind == SS_WINDOW_METRIC)
-        framer->accumulator =
-            ss_accumulator_create(query, &function->metric, SS_DIALECT_SQL, function->position);
+    if (function->kind != SS_WINDOW_METRIC)
+        return;
+    framer->blocks = ss_accumulator_create(query, &function->metric, SS_DIALECT_SQL, function->position);
+    framer->rows = ss_accumulator_create(query, &function->metric, SS_DIALECT_SQL, function->position);
+    if (ss_frame_is_whole(&function->frame, is_ordered))
+        ss_accumulator_allow_spill(framer->blocks);
 }
 
 void ss_framer_free(ss_framer *framer)
 {
-    ss_accumulator_free(framer->accumulator);
+    ss_accumulator_free(framer->blocks);
+    ss_accumulator_free(framer->rows);
     ss_tape_reader_free(&framer->reader);
     ss_tape_free(framer->arguments);
 }
@@ -49,32 +55,51 @@ static bool read_argument(ss_framer *framer, int64_t row, ss_rows within, ss_val
     return page;
 }
 
-static bool add_row(ss_framer *framer, int64_t row, uint32_t group)
+static bool add_row(ss_framer *framer, int64_t row, ss_group group)
 {
     ss_value value = SS_NULL_VALUE;
     const ss_name *name = framer->function->metric.argument;
     const ss_value *column = &value;
     return (!name || read_argument(framer, row, (ss_rows){row, row + 1}, &value)) &&
-           ss_accumulate(framer->accumulator, &(ss_batch){1, name != NULL, &name, &column}, 0, 1, &group,
-                         group + 1);
+           ss_accumulate(group.accumulator, &(ss_batch){1, name != NULL, &name, &column}, 0, 1, &group.number,
+                         group.number + 1);
 }
 
-static uint32_t tail_group(const ss_framer *framer, int64_t row)
+/* Of the rows of that many blocks before the cut. */
+static ss_group blocks_group(const ss_framer *framer, int64_t blocks)
 {
-    return (uint32_t)(LAST_OF_TAIL + framer->tails.end - 1 - row);
+    return (ss_group){framer->blocks, (uint32_t)(NO_BLOCKS + blocks)};
 }
 
 static bool cut_at_head(ss_framer *framer, ss_rows frame)
 {
-    ss_accumulator_reset(framer->accumulator);
-    framer->tails = frame;
-    framer->head = frame.end;
-    for (int64_t row = frame.end; row-- > frame.first;) {
-        uint32_t group = tail_group(framer, row);
-        if (!add_row(framer, row, group))
+    ss_accumulator_reset(framer->blocks);
+    framer->cut = framer->head = frame.end;
+    framer->block = -1;
+    for (int64_t blocks = 1; frame.end - blocks * BLOCK_ROWS > frame.first; blocks++) {
+        ss_group group = blocks_group(framer, blocks);
+        for (int64_t i = 1; i <= BLOCK_ROWS; i++)
+            if (!add_row(framer, frame.end - (blocks - 1) * BLOCK_ROWS - i, group))
+                return false;
+        ss_accumulator_combine(group, group, blocks_group(framer, blocks - 1));
+    }
+    return true;
+}
+
+/* The state of the rows from `first` to the cut. No later call asks for an earlier row. */
+static bool find_tail(ss_framer *framer, int64_t first, ss_group *tail)
+{
+    int64_t block = (framer->cut - 1 - first) / BLOCK_ROWS, last = framer->cut - 1 - block * BLOCK_ROWS;
+    *tail = (ss_group){framer->rows, (uint32_t)(last - first)};
+    if (block == framer->block)
+        return true;
+    framer->block = block;
+    ss_accumulator_reset(framer->rows);
+    ss_group after = blocks_group(framer, block);
+    for (ss_group group = {framer->rows, 0}; group.number <= tail->number; after = group, group.number++) {
+        if (!add_row(framer, last - group.number, group))
             return false;
-        if (group > LAST_OF_TAIL)
-            ss_accumulator_combine(framer->accumulator, group, group, group - 1);
+        ss_accumulator_combine(group, group, after);
     }
     return true;
 }
@@ -88,15 +113,18 @@ static bool metric_value(ss_framer *framer, const ss_place *place, ss_rows frame
         return true;
     }
     framer->last_frame = frame;
-    if (frame.first > framer->tails.end && !cut_at_head(framer, frame))
+    if (frame.first > framer->cut && !cut_at_head(framer, frame))
         return false;
+    ss_group running = {framer->blocks, RUNNING}, tail;
     for (; framer->head < frame.end; framer->head++)
-        if (!add_row(framer, framer->head, RUNNING))
+        if (!add_row(framer, framer->head, running))
             return false;
-    bool has_tail = frame.first < framer->tails.end;
-    if (has_tail)
-        ss_accumulator_combine(framer->accumulator, WHOLE_FRAME, tail_group(framer, frame.first), RUNNING);
-    return ss_accumulator_result(framer->accumulator, has_tail ? WHOLE_FRAME : RUNNING, &framer->last_result);
+    if (frame.first == framer->cut)
+        return ss_accumulator_result(framer->blocks, RUNNING, &framer->last_result);
+    if (!find_tail(framer, frame.first, &tail))
+        return false;
+    ss_accumulator_combine((ss_group){framer->blocks, WHOLE_FRAME}, tail, running);
+    return ss_accumulator_result(framer->blocks, WHOLE_FRAME, &framer->last_result);
 }
 
 /* The first parts are one row longer than the rest. */

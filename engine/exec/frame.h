@@ -21,15 +21,16 @@ typedef struct {
     const ss_window_function *function;
     ss_tape *arguments; /* the caller appends each batch's column, and forgets what is past */
     ss_tape_reader reader;
-    ss_accumulator *accumulator;
-    int64_t partition;  /* the first row of the one that is summed up */
-    ss_rows tails;      /* the rows that each have a state for the rows from there to tails.end */
-    int64_t head;       /* the rows from tails.end up to here are in one running state */
+    int64_t partition; /* the first row of the one that is summed up */
+    int64_t cut;
+    int64_t head; /* the rows from the cut up to here are in one running state */
+    ss_accumulator *blocks, *rows;
+    int64_t block;      /* whose rows have their states, counted back from the cut; or -1 */
     ss_rows last_frame; /* and its result */
     ss_value last_result;
 } ss_framer;
 
-void ss_framer_init(ss_framer *framer, ss_query *query, const ss_window_function *function,
+void ss_framer_init(ss_framer *framer, ss_query *query, const ss_window_function *function, bool is_ordered,
                     ss_spill_file **file);
 void ss_framer_free(ss_framer *framer);
 

@@ -108,18 +108,30 @@ static void select_rank(ss_query *query, double *values, int64_t count, int64_t 
     }
 }
 
+static double place_of(const ss_sample *sample, double fraction)
+{
+    return fraction * (double)(sample->count - 1);
+}
+
+void ss_sample_replay(ss_sample *sample, double value, double fraction, ss_arena *arena)
+{
+    if (sample->skipped < (int64_t)place_of(sample, fraction))
+        sample->skipped++;
+    else if (sample->held.count < 2)
+        ss_push(arena, &sample->held, value);
+}
+
 ss_value ss_sample_percentile(ss_query *query, ss_sample *sample, double fraction)
 {
-    int64_t count = (int64_t)sample->count;
-    if (!count)
+    if (!sample->count)
         return SS_NULL_VALUE;
-    double place = fraction * (double)(count - 1);
-    int64_t rank = (int64_t)place;
-    select_rank(query, sample->items, count, rank);
-    double below = sample->items[rank];
+    double *values = sample->held.items, place = place_of(sample, fraction) - (double)sample->skipped;
+    int64_t count = (int64_t)sample->held.count, rank = (int64_t)place;
+    select_rank(query, values, count, rank);
+    double below = values[rank];
     if (place == (double)rank)
         return ss_double(below);
-    select_rank(query, sample->items + rank + 1, count - rank - 1, 0);
-    double above = sample->items[rank + 1];
+    select_rank(query, values + rank + 1, count - rank - 1, 0);
+    double above = values[rank + 1];
     return ss_double(above == below ? below : below + (place - (double)rank) * (above - below));
 }

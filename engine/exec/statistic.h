@@ -57,7 +57,14 @@ void ss_moments_merge(ss_moments *moments, const ss_moments *other);
 /* The variance, or its root. Null for too few values. */
 ss_value ss_moments_result(const ss_moments *moments, bool of_sample, bool root);
 
-typedef SS_LIST(double) ss_sample;
+typedef struct {
+    SS_LIST(double) held;
+    int64_t count;   /* of all values, held or not */
+    int64_t skipped; /* how many values that are not held lie below those that are */
+} ss_sample;
+
+/* Takes all `count` values again, in ascending order, and holds only the two that the percentile needs. */
+void ss_sample_replay(ss_sample *sample, double value, double fraction, ss_arena *arena);
 
 /* Interpolated between the two nearest values; null for none. Reorders the sample. */
 ss_value ss_sample_percentile(ss_query *query, ss_sample *sample, double fraction);

@@ -6,6 +6,8 @@
 /* How a row stands to the one before it. */
 enum { TIES, FOLLOWS, BEGINS_PARTITION };
 
+enum { MARKS_IN_A_PAGE = 8192 };
+
 typedef struct {
     ss_op op;
     ss_spill_file *file;
@@ -13,8 +15,9 @@ typedef struct {
     ss_tape_reader reader;
     ss_framer *framers;
     ss_neighbours partitions, peers;
-    ss_buffer marks; /* one for each row from `first_marked` on */
-    int64_t first_marked;
+    ss_tape *marks; /* one for each row; a page of them is one string */
+    ss_tape_reader mark_reader;
+    ss_buffer new_marks;    /* that do not yet fill a page */
     int64_t last_partition; /* the first row of the last one that has begun */
     ss_place place;         /* of the next row, once advance() has seen to it */
 } window;
@@ -27,11 +30,25 @@ static bool open_window(ss_op *op)
     ss_tape_reader_init(&w->reader, w->tape);
     ss_neighbours_init(&w->partitions, op->query, &plan->partition);
     ss_neighbours_init(&w->peers, op->query, &plan->order);
-    w->marks.query = op->query;
+    w->marks = ss_tape_create(op->query, &w->file);
+    ss_tape_reader_init(&w->mark_reader, w->marks);
+    w->new_marks.query = op->query;
     w->framers = ss_new_array(&op->query->arena, ss_framer, plan->functions.count);
     for (size_t i = 0; i < plan->functions.count; i++)
-        ss_framer_init(&w->framers[i], op->query, &plan->functions.items[i], &w->file);
+        ss_framer_init(&w->framers[i], op->query, &plan->functions.items[i],
+                       plan->order.count > plan->partition.count, &w->file);
     return true;
+}
+
+static bool add_mark(window *w, char mark)
+{
+    ss_put_char(&w->new_marks, mark);
+    if (w->new_marks.len < MARKS_IN_A_PAGE)
+        return true;
+    const ss_name *name = ss_intern_text(w->op.query, "marks");
+    ss_value page = ss_string(ss_buffer_str(&w->new_marks));
+    w->new_marks.len = 0;
+    return ss_tape_append(w->marks, &(ss_batch){1, 1, &name, (const ss_value *[]){&page}});
 }
 
 static bool keep(window *w, const ss_batch *batch)
@@ -41,9 +58,8 @@ static bool keep(window *w, const ss_batch *batch)
     ss_neighbours_leave(&w->partitions, batch);
     ss_neighbours_leave(&w->peers, batch);
     for (uint32_t row = 0; row < batch->rows; row++) {
-        ss_put_char(&w->marks, w->partitions.steps[row] ? BEGINS_PARTITION
-                               : w->peers.steps[row]    ? FOLLOWS
-                                                        : TIES);
+        if (!add_mark(w, w->partitions.steps[row] ? BEGINS_PARTITION : w->peers.steps[row] ? FOLLOWS : TIES))
+            return false;
         if (w->partitions.steps[row])
             w->last_partition = ss_tape_rows(w->tape) + row;
     }
@@ -70,22 +86,31 @@ static void forget_before(window *w, int64_t row)
     ss_tape_forget(w->tape, w->place.row);
     for (size_t i = 0; i < w->op.plan->window->functions.count; i++)
         ss_tape_forget(w->framers[i].arguments, row);
-    size_t past = (size_t)(w->place.row - w->first_marked);
-    if (past > w->marks.len / 2) {
-        w->marks.len -= past;
-        memmove(w->marks.data, w->marks.data + past, w->marks.len);
-        w->first_marked = w->place.row;
+    ss_tape_forget(w->marks, w->place.row / MARKS_IN_A_PAGE);
+}
+
+/* Empty past the end, and on failure. */
+static ss_str marks_from(window *w, int64_t row)
+{
+    int64_t number = row / MARKS_IN_A_PAGE;
+    ss_str marks = ss_buffer_str(&w->new_marks);
+    if (number < ss_tape_rows(w->marks)) {
+        const ss_batch *page = ss_tape_seek(&w->mark_reader, number);
+        marks = page ? ss_as_str(page->columns[0]) : SS_STR("");
     }
+    size_t at = (size_t)(row % MARKS_IN_A_PAGE);
+    return at < marks.len ? (ss_str){marks.data + at, marks.len - at} : SS_STR("");
 }
 
 /* The rows from this one up to the next that has at least this mark. */
-static ss_rows run_from(const window *w, int64_t row, char mark)
+static ss_rows run_from(window *w, int64_t row, char mark)
 {
-    size_t end = (size_t)(row - w->first_marked) + 1;
-    for (; end < w->marks.len && w->marks.data[end] < mark; end++)
-        if (end % SS_BATCH_ROWS == 0)
-            ss_tick(w->op.query, SS_BATCH_ROWS / 16);
-    return (ss_rows){row, w->first_marked + (int64_t)end};
+    ss_rows run = {row, row + 1};
+    for (ss_str marks; (marks = marks_from(w, run.end)).len; ss_tick(w->op.query, marks.len / 16))
+        for (size_t i = 0; i < marks.len; i++, run.end++)
+            if (marks.data[i] >= mark)
+                return run;
+    return run;
 }
 
 static void advance(window *w)
@@ -138,7 +163,7 @@ static const ss_batch *next(ss_op *op)
         if (!compute_row(w, row, results))
             return NULL;
     }
-    return &op->out.batch;
+    return ss_failed(op->query) ? NULL : &op->out.batch;
 }
 
 static void close_window(ss_op *op)
@@ -148,7 +173,9 @@ static void close_window(ss_op *op)
         ss_framer_free(&w->framers[i]);
     ss_neighbours_free(&w->partitions);
     ss_neighbours_free(&w->peers);
-    ss_buffer_free(&w->marks);
+    ss_buffer_free(&w->new_marks);
+    ss_tape_reader_free(&w->mark_reader);
+    ss_tape_free(w->marks);
     ss_tape_reader_free(&w->reader);
     ss_tape_free(w->tape);
     ss_spill_file_close(w->file);

@@ -12,6 +12,13 @@ typedef struct {
     bool with_peers; /* 0 stands for all rows that tie with the current one, as under RANGE */
 } ss_frame;
 
+/* Whether it is the whole partition, for every row. */
+static inline bool ss_frame_is_whole(const ss_frame *frame, bool is_ordered)
+{
+    return frame->start == -SS_UNBOUNDED &&
+           (frame->end == SS_UNBOUNDED || (frame->with_peers && !is_ordered));
+}
+
 typedef enum {
     SS_WINDOW_METRIC,
     SS_WINDOW_ROW_NUMBER,

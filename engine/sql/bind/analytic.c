@@ -180,11 +180,9 @@ static bool bind_window(call *c, sql_analysis *analysis)
     analysis->over = over;
     ss_frame frame = over->has_frame ? over->frame : (ss_frame){-SS_UNBOUNDED, 0, true};
     const ss_metric *metric = &c->function->metric;
-    bool is_whole = frame.start == -SS_UNBOUNDED &&
-                    (frame.end == SS_UNBOUNDED || (frame.with_peers && !over->order.count));
     if (metric->distinct && frame.start != -SS_UNBOUNDED)
         return ss_fail_at(c->query, over->at, "DISTINCT needs a frame that begins at UNBOUNDED PRECEDING");
-    if (metric->kind == SS_PERCENTILE && !is_whole)
+    if (metric->kind == SS_PERCENTILE && !ss_frame_is_whole(&frame, over->order.count))
         return ss_fail_at(c->query, over->at, "PERCENTILE_CONT needs the whole partition as its frame");
     c->function->frame = frame;
     return true;
@@ -206,6 +204,8 @@ static bool check_form(const call *c, const analytic *known)
         fault = "takes no OVER";
     else if (known->metric != SS_PERCENTILE && modifiers->within_group.count)
         fault = "takes no WITHIN GROUP";
+    else if (known->metric == SS_PERCENTILE && modifiers->distinct)
+        fault = "takes no DISTINCT";
     else if (modifiers->over ? !c->scope.allows_windows : !c->scope.allows_aggregates)
         fault = ss_sprintf(&c->query->arena, "cannot be used in %s", c->scope.clause).data;
     return !fault || ss_fail_at(c->query, c->node->at, "%s %s", known->name, fault);
