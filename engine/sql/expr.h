@@ -48,8 +48,8 @@ typedef struct {
 typedef struct {
     sql_node_kind kind;
     const sql_relation *relation;
-    const sql_column *result;
-    const char *comparison; /* of the expression's argument with each result */
+    sql_columns results;
+    const char *comparison; /* of the expression's arguments with each row of results */
 } sql_subquery;
 
 struct sql_expr {
@@ -63,6 +63,7 @@ struct sql_expr {
     const sql_column *column;
     const ss_function *function;
     sql_exprs args;
+    size_t size; /* of a call, if known: its terms, counting a shared one at each use */
     const sql_analysis *analysis;
     const sql_subquery *subquery;
 };

@@ -2,6 +2,9 @@
  * converted. */
 #include "engine/sql/table.h"
 
+/* A shard runs each as a query of its own, or as one of at most 1,024 clauses. */
+enum { MAX_SEARCHES = 1000 };
+
 bool sql_is_predicate(ss_str name)
 {
     return ss_str_among(name, "= <> < <= > >= IN BETWEEN LIKE ILIKE") || ss_str_is(name, "IS NULL") ||
@@ -102,6 +105,8 @@ static bool is_search(const char *name, sql_exprs args)
 static const sql_expr *search(ss_query *query, const char *name, sql_exprs args, ss_position at)
 {
     const sql_column *subject = args.items[0]->column;
+    if (subject->table && ++subject->table->searches > MAX_SEARCHES)
+        return ss_fail_at(query, at, "a table may have at most %d search conditions", MAX_SEARCHES);
     bool is_syntax = strcmp(name, "=") == 0 && sql_form_of(args.items[1]) != SQL_PLAIN_VALUE;
     if (!is_syntax && subject->type != SS_SQL_VARCHAR && !sql_make_comparable(query, &args))
         return NULL;
@@ -156,7 +161,7 @@ static const sql_expr *in_list(ss_query *query, sql_exprs args, ss_position at)
 {
     const sql_expr *subject = args.items[0];
     sql_exprs listed = SQL_ARGS(query, subject), alternatives = {0};
-    for (size_t i = 1; i < args.count; i++) {
+    for (size_t i = 1; i < args.count && !ss_failed(query); i++) {
         const sql_expr *item = as_field_has_it(query, subject, args.items[i]);
         sql_exprs pair = {(const sql_expr *[]){subject, item}, 2, 0};
         ss_tick(query, 4);

@@ -1,5 +1,8 @@
 #include "engine/sql/relation.h"
 
+/* ROLLUP and NOT IN read their input more than once, so nesting them multiplies the work. */
+enum { MAX_STEPS = 100000 };
+
 sql_relation *sql_relation_new(ss_query *query, sql_relation_kind kind, const sql_relation *input)
 {
     sql_relation *relation = ss_new(&query->arena, sql_relation);
@@ -115,6 +118,25 @@ const sql_expr *sql_definition_of(ss_query *query, sql_definitions definitions, 
         if (definition->column == column)
             return definition->value;
     return NULL;
+}
+
+static void count_steps(ss_query *query, const sql_relation *relation, size_t *steps)
+{
+    ss_check_stack(query);
+    for (; relation && ++*steps <= MAX_STEPS; relation = relation->input) {
+        SS_EACH (branch, relation->branches)
+            count_steps(query, branch->relation, steps);
+        count_steps(query, relation->right, steps);
+        ss_tick(query, 1);
+    }
+}
+
+bool sql_check_size(ss_query *query, const sql_relation *relation, ss_position at)
+{
+    size_t steps = 0;
+    count_steps(query, relation, &steps);
+    return steps <= MAX_STEPS ||
+           ss_refuse(query, SS_TOO_LARGE, at, "a statement may have at most %d steps", MAX_STEPS);
 }
 
 static bool holds(ss_query *query, const sql_relation *relation, const sql_column *column)

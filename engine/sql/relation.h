@@ -104,6 +104,9 @@ const sql_relation *sql_number_rows(ss_query *query, const sql_relation *input, 
 /* NULL if the column is not among them. */
 const sql_expr *sql_definition_of(ss_query *query, sql_definitions definitions, const sql_column *column);
 
+/* Fails if it has too many steps, counting a shared one at each use. */
+bool sql_check_size(ss_query *query, const sql_relation *relation, ss_position at);
+
 bool sql_provides(ss_query *query, const sql_relation *relation, const sql_column *column);
 
 /* Whether it provides every column that `expr` reads. */

@@ -10,6 +10,7 @@ struct sql_table {
     ss_fields declared;
     sql_columns columns; /* the fields named so far */
     const sql_column *score;
+    size_t searches;
     bool is_searched; /* a condition searches one of its text fields */
 };
 

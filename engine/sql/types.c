@@ -2,6 +2,9 @@
 #include "engine/core/number.h"
 #include "engine/sql/expr.h"
 
+/* `x IN (a, b)` repeats x, so nesting it multiplies the terms. */
+enum { MAX_TERMS = 2000000 };
+
 static const struct {
     const char *name;
     int jdbc;
@@ -46,8 +49,21 @@ const ss_function *sql_find_function(ss_query *query, ss_str name)
     return ss_find_function(query->library->sql, name);
 }
 
-static const sql_expr *folded(ss_query *query, const sql_expr *call)
+static size_t size_of(ss_query *query, const sql_expr *expr)
 {
+    if (expr->size)
+        return expr->size;
+    size_t size = 1;
+    ss_check_stack(query);
+    SS_EACH (arg, expr->args)
+        size += size_of(query, *arg);
+    return size;
+}
+
+static const sql_expr *folded(ss_query *query, sql_expr *call)
+{
+    if ((call->size = size_of(query, call)) > MAX_TERMS)
+        return ss_fail_at(query, call->at, "an expression may have at most %d terms", MAX_TERMS);
     const ss_function *function = call->function;
     bool constant = true;
     SS_EACH (arg, call->args)

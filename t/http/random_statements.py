@@ -281,7 +281,9 @@ class Statements:
         return value
 
     def sort_keys(self, texts):
-        return ", ".join(text + self.pick("", "", " DESC") + self.pick("", "", "", " NULLS FIRST", " NULLS LAST") for text in texts)
+        return ", ".join(
+            text + self.pick("", "", " DESC") + self.pick("", "", "", " NULLS FIRST", " NULLS LAST") for text in texts
+        )
 
     def frame(self):
         start, end = sorted(self.pick(-99, -20, -2, -1, 0, 0, 1, 3, 99) for _ in range(2))
@@ -321,7 +323,10 @@ class Statements:
         rows, visible = columns, columns
         grouped = totals or self.chance(0.35)
         if grouped:
-            keys = [self.own_value(columns, self.rng.choice(columns).kind) for _ in range(0 if totals else self.pick(0, 1, 1, 2))]
+            keys = [
+                self.own_value(columns, self.rng.choice(columns).kind)
+                for _ in range(0 if totals else self.pick(0, 1, 1, 2))
+            ]
             keys = [key for key in keys if key]
             metrics = [self.aggregate(columns, kind) for kind in ["int", *kinds] if kind != "rough"]
             rows = keys + [metric for metric in metrics if metric]

@@ -3,7 +3,6 @@
 STATEMENTS sets how many are tried and SEED the first one's seed, so `SEED=n STATEMENTS=1` repeats a failure.
 """
 
-import itertools
 import math
 import os
 import sqlite3
@@ -21,7 +20,7 @@ MAX_STEPS, MAX_ROWS = 150_000, 3000
 
 def affordable_statement(seed):
     """The seed's first statement that SQLite answers quickly, and that answer."""
-    for attempt in itertools.count():
+    for attempt in range(100):
         query = Statements(f"{seed}/{attempt}").build()
         database().set_progress_handler(lambda: True, MAX_STEPS)
         try:
@@ -34,6 +33,7 @@ def affordable_statement(seed):
                 return query, rows
         finally:
             database().set_progress_handler(None, 0)
+    raise AssertionError(f"seed {seed} has no statement that is cheap enough")
 
 
 def difference(query, got, want):

@@ -16,6 +16,11 @@ static const analytic analytics[] = {
     {"AVG", .metric = SS_AVG, 1, 1, SS_SQL_DOUBLE},
     {"MIN", .metric = SS_MIN, 1, 1, SS_SQL_UNKNOWN},
     {"MAX", .metric = SS_MAX, 1, 1, SS_SQL_UNKNOWN},
+    {"ANY_VALUE", .metric = SS_MIN, 1, 1, SS_SQL_UNKNOWN},
+    {"BOOL_AND", .metric = SS_MIN, 1, 1, SS_SQL_BOOLEAN},
+    {"EVERY", .metric = SS_MIN, 1, 1, SS_SQL_BOOLEAN},
+    {"BOOL_OR", .metric = SS_MAX, 1, 1, SS_SQL_BOOLEAN},
+    {"MEDIAN", .metric = SS_PERCENTILE, 1, 1, SS_SQL_DOUBLE},
     {"STDDEV", .metric = SS_STDDEV_SAMP, 1, 1, SS_SQL_DOUBLE},
     {"STDDEV_POP", .metric = SS_STDDEV_POP, 1, 1, SS_SQL_DOUBLE},
     {"STDDEV_SAMP", .metric = SS_STDDEV_SAMP, 1, 1, SS_SQL_DOUBLE},
@@ -69,6 +74,10 @@ typedef struct {
 static const sql_node *bind_percentile(call *c)
 {
     sql_sort_items order = c->modifiers.within_group;
+    if (ss_str_is(c->node->name, "MEDIAN")) {
+        c->function->metric.fraction = 0.5;
+        return c->node->args.items[0];
+    }
     if (order.count != 1)
         return ss_fail_at(c->query, c->node->at, "write PERCENTILE_CONT(0.5) WITHIN GROUP (ORDER BY value)");
     const sql_expr *fraction =
@@ -111,6 +120,8 @@ static bool bind_metric(call *c)
     bool takes_any = counts || metric->kind == SS_MIN || metric->kind == SS_MAX;
     if (argument && !takes_any && !sql_is_numeric(argument->type))
         argument = sql_convert_to_number(c->query, argument, c->node->name.data);
+    if (c->expr->type == SS_SQL_BOOLEAN)
+        argument = sql_convert(c->query, argument, SS_SQL_BOOLEAN, c->node->name.data);
     if (argument && c->modifiers.filter)
         argument = filtered(c, argument);
     if (!argument)
@@ -183,7 +194,7 @@ static bool bind_window(call *c, sql_analysis *analysis)
     if (metric->distinct && frame.start != -SS_UNBOUNDED)
         return ss_fail_at(c->query, over->at, "DISTINCT needs a frame that begins at UNBOUNDED PRECEDING");
     if (metric->kind == SS_PERCENTILE && !ss_frame_is_whole(&frame, over->order.count))
-        return ss_fail_at(c->query, over->at, "PERCENTILE_CONT needs the whole partition as its frame");
+        return ss_fail_at(c->query, over->at, "%s needs the whole partition as its frame", analysis->name);
     c->function->frame = frame;
     return true;
 }
@@ -202,7 +213,7 @@ static bool check_form(const call *c, const analytic *known)
         fault = "takes no DISTINCT or FILTER";
     else if (!is_metric && known->kind == SS_WINDOW_METRIC && modifiers->over)
         fault = "takes no OVER";
-    else if (known->metric != SS_PERCENTILE && modifiers->within_group.count)
+    else if (!ss_str_is(c->node->name, "PERCENTILE_CONT") && modifiers->within_group.count)
         fault = "takes no WITHIN GROUP";
     else if (known->metric == SS_PERCENTILE && modifiers->distinct)
         fault = "takes no DISTINCT";

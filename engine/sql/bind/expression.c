@@ -158,6 +158,35 @@ static const sql_expr *bind_array_test(const sql_scope *scope, const sql_node *n
     return all.count ? sql_call(query, "AND", all, node->at) : sql_predicate(query, "IN", any, node->at);
 }
 
+static const sql_expr *rows_equal(ss_query *query, sql_exprs a, sql_exprs b, ss_position at)
+{
+    if (a.count != b.count)
+        return ss_fail_at(query, at, "cannot compare %zu values with %zu", a.count, b.count);
+    sql_exprs pairs = {0};
+    for (size_t i = 0; i < a.count; i++)
+        ss_push(&query->arena, &pairs,
+                sql_predicate(query, "=", SQL_ARGS(query, a.items[i], b.items[i]), at));
+    return sql_call(query, "AND", pairs, at);
+}
+
+/* (a, b) = (1, 2), or <>, or IN ((1, 2), (3, 4)) */
+static const sql_expr *bind_row_test(const sql_scope *scope, const sql_node *node)
+{
+    ss_query *query = scope->binder->query;
+    sql_exprs subject = {0}, matches = {0};
+    if (!sql_bind_all(scope, node->args.items[0]->args, &subject))
+        return NULL;
+    for (size_t i = 1; i < node->args.count; i++) {
+        const sql_node *row = node->args.items[i];
+        sql_exprs other = {0};
+        if (!sql_bind_all(scope, row->kind == SQL_NODE_LIST ? row->args : (sql_nodes){&row, 1, 0}, &other))
+            return NULL;
+        ss_push(&query->arena, &matches, rows_equal(query, subject, other, row->at));
+    }
+    const sql_expr *any = matches.count == 1 ? matches.items[0] : sql_call(query, "OR", matches, node->at);
+    return ss_str_is(node->name, "<>") ? sql_not(query, any) : any;
+}
+
 static const sql_expr *fail_unknown_function(ss_query *query, const sql_node *node)
 {
     ss_nearest nearest = {.wrong = node->name};
@@ -185,6 +214,8 @@ static const sql_expr *bind_call(const sql_scope *scope, const sql_node *node)
     if (node->modifiers)
         return ss_fail_at(query, node->at, "%s is no aggregate, so it takes no DISTINCT, FILTER or OVER",
                           name.data);
+    if (ss_str_among(name, "= <> IN") && node->args.items[0]->kind == SQL_NODE_LIST)
+        return bind_row_test(scope, node);
     if (is_array_test)
         return bind_array_test(scope, node);
     if (ss_str_among(name, "+ -") && interval_in(node->args.items[1]))

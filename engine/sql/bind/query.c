@@ -2,7 +2,7 @@
 #include "engine/sql/bind/bind.h"
 
 /* WITH can double the size of a statement with each line. */
-enum { MAX_QUERIES = 10000 };
+enum { MAX_QUERIES = 10000, MAX_NAMED = 1000 };
 
 bool sql_bind_ordinal(const sql_scope *scope, const sql_node *node, sql_outputs outputs,
                       const sql_expr **value)
@@ -85,6 +85,9 @@ static bool bind(const sql_scope *scope, const sql_query *syntax, bool expands_s
         return ss_fail_at(binder->query, syntax->at,
                           "a statement may hold at most %d queries, counting each use of a WITH",
                           MAX_QUERIES);
+    if (syntax->with.count > MAX_NAMED)
+        return ss_fail_at(binder->query, syntax->with.items[MAX_NAMED].at, "WITH may name at most %d queries",
+                          MAX_NAMED);
     SS_EACH (item, syntax->with) {
         for (const sql_with_item *earlier = syntax->with.items; earlier < item; earlier++)
             if (ss_str_equal(earlier->name, item->name))
@@ -95,8 +98,9 @@ static bool bind(const sql_scope *scope, const sql_query *syntax, bool expands_s
         *named = (sql_scope){.binder = binder, .outer = scope, .with = item};
         scope = named;
     }
-    return syntax->kind == SQL_QUERY_SELECT ? sql_bind_select(scope, syntax, expands_stars, result)
-                                            : bind_body(scope, syntax, result);
+    bool bound = syntax->kind == SQL_QUERY_SELECT ? sql_bind_select(scope, syntax, expands_stars, result)
+                                                  : bind_body(scope, syntax, result);
+    return bound && sql_check_size(binder->query, result->relation, syntax->at);
 }
 
 bool sql_bind_query(const sql_scope *outer, const sql_query *syntax, sql_result *result)

@@ -11,6 +11,9 @@ const sql_column *sql_stage_column(sql_stage *stage, const sql_expr *expr)
     SS_EACH (known, stage->known)
         if (sql_expr_equal(query, known->value, expr))
             return known->column;
+    if (stage->known.count == SS_MAX_COLUMNS)
+        return ss_fail_at(query, expr->at, "a query may compute at most %d keys and arguments",
+                          SS_MAX_COLUMNS);
     const sql_expr *value = sql_attach_subqueries(stage, expr);
     if (!value)
         return NULL;

@@ -10,19 +10,24 @@ const sql_expr *sql_bind_subquery(const sql_scope *scope, const sql_node *node)
     sql_expr *expr = sql_expr_new(query, SQL_SUBQUERY, SS_SQL_BOOLEAN, node->at);
     sql_result result;
     bool is_existence = node->kind == SQL_NODE_EXISTS;
-    if (!sql_bind_all(scope, node->args, &expr->args) ||
+    bool is_row =
+        node->args.count && node->args.items[0]->kind == SQL_NODE_LIST && ss_str_is(node->name, "=");
+    if (!sql_bind_all(scope, is_row ? node->args.items[0]->args : node->args, &expr->args) ||
         !(is_existence ? sql_bind_existence : sql_bind_query)(scope, node->query, &result))
         return NULL;
-    if (!is_existence && result.outputs.count != 1)
-        return ss_fail_at(query, node->at, "this subquery must have one column, but has %zu",
+    size_t width = is_existence ? 0 : SS_MAX(expr->args.count, (size_t)1);
+    if (width && result.outputs.count != width)
+        return ss_fail_at(query, node->at, "this subquery must have %s, but has %zu",
+                          is_row ? ss_sprintf(&query->arena, "%zu columns", width).data : "one column",
                           result.outputs.count);
     sql_subquery *subquery = ss_new(&query->arena, sql_subquery);
-    *subquery = (sql_subquery){node->kind, result.relation,
-                               is_existence ? NULL : result.outputs.items[0].value->column, node->name.data};
+    *subquery = (sql_subquery){node->kind, result.relation, .comparison = node->name.data};
+    for (size_t i = 0; i < width; i++)
+        ss_push(&query->arena, &subquery->results, result.outputs.items[i].value->column);
     expr->subquery = subquery;
     if (node->kind == SQL_NODE_SUBQUERY) {
-        expr->type = subquery->result->type;
-        expr->many = subquery->result->many;
+        expr->type = subquery->results.items[0]->type;
+        expr->many = subquery->results.items[0]->many;
     }
     return expr;
 }
@@ -102,7 +107,7 @@ static const sql_expr *attach_value(sql_stage *stage, const sql_expr *expr)
 {
     ss_query *query = stage->query;
     const sql_relation *rows = expr->subquery->relation, *core = below_projections(rows);
-    const sql_column *result = expr->subquery->result;
+    const sql_column *result = expr->subquery->results.items[0];
     if (core->kind == SQL_GROUP && !core->columns.count) {
         stage->relation = join_totals(query, stage->relation, rows);
     } else if (core->kind == SQL_LIMIT && core->count == 1) {
@@ -120,13 +125,13 @@ static const sql_expr *attach_value(sql_stage *stage, const sql_expr *expr)
 }
 
 /* The subquery's values, one a row, in a column that nothing else has. */
-static const sql_relation *candidates(ss_query *query, const sql_subquery *subquery,
+static const sql_relation *candidates(ss_query *query, const sql_relation *rows, const sql_column *result,
                                       const sql_column **column)
 {
-    if (!subquery->result->many)
-        return sql_define(query, subquery->relation, sql_read(query, subquery->result, SS_NOWHERE), column);
-    *column = sql_item_column(query, subquery->result);
-    return sql_unnest(query, subquery->relation, subquery->result, *column);
+    if (!result->many)
+        return sql_define(query, rows, sql_read(query, result, SS_NOWHERE), column);
+    *column = sql_item_column(query, result);
+    return sql_unnest(query, rows, result, *column);
 }
 
 /* True if a row compares true; else null if there are rows, and the subject or one of them is null. */
@@ -135,7 +140,8 @@ static const sql_expr *attach_any(sql_stage *stage, const sql_expr *expr, const 
     ss_query *query = stage->query;
     ss_position at = expr->at;
     const sql_column *column, *subject_column;
-    const sql_relation *rows = candidates(query, expr->subquery, &column);
+    const sql_relation *rows =
+        candidates(query, expr->subquery->relation, expr->subquery->results.items[0], &column);
     stage->relation = sql_define(query, stage->relation, subject, &subject_column);
     subject = sql_read(query, subject_column, at);
     const sql_expr *test = sql_predicate(query, expr->subquery->comparison,
@@ -158,6 +164,9 @@ static const sql_expr *attach(void *context, const sql_expr *expr)
         return expr;
     if (expr->subquery->kind == SQL_NODE_EXISTS)
         return attach_existence(stage, expr->subquery->relation, expr->at);
+    if (expr->args.count > 1)
+        return ss_fail_at(stage->query, expr->at,
+                          "(a, b) IN (SELECT ...) must be a whole condition, without NOT or OR; use EXISTS");
     return expr->args.count ? attach_any(stage, expr, expr->args.items[0]) : attach_value(stage, expr);
 }
 
@@ -175,15 +184,17 @@ static const sql_relation *semi_join(sql_stage *stage, ss_join_type type, const 
     sql_subquery subquery = *expr->subquery;
     sql_exprs conditions = {0};
     const sql_relation *core = below_projections(subquery.relation);
-    if (core->kind == SQL_FILTER && (!subquery.result || sql_provides(query, core, subquery.result)) &&
-        !sql_is_correlated(query, core->input)) {
+    bool is_plain = core->kind == SQL_FILTER;
+    SS_EACH (result, subquery.results)
+        is_plain = is_plain && sql_provides(query, core, *result);
+    if (is_plain && !sql_is_correlated(query, core->input)) {
         conditions = ss_list_copy(core->conditions);
         subquery.relation = core->input;
     }
-    if (subquery.result) {
+    for (size_t i = 0; i < subquery.results.count; i++) {
         const sql_column *column;
-        subquery.relation = candidates(query, &subquery, &column);
-        sql_exprs pair = SQL_ARGS(query, sql_attach_subqueries(stage, expr->args.items[0]),
+        subquery.relation = candidates(query, subquery.relation, subquery.results.items[i], &column);
+        sql_exprs pair = SQL_ARGS(query, sql_attach_subqueries(stage, expr->args.items[i]),
                                   sql_read(query, column, expr->at));
         ss_push(&query->arena, &conditions, sql_predicate(query, subquery.comparison, pair, expr->at));
     }

@@ -1,6 +1,8 @@
 /* Gathers a query's window functions. Those with the same partition and order share one sort. */
 #include "engine/sql/bind/bind.h"
 
+enum { MAX_WINDOWS = 100 };
+
 typedef struct {
     sql_stage stage; /* computes arguments and keys */
     SS_LIST(sql_relation *) windows;
@@ -33,6 +35,9 @@ static sql_relation *window_of(analyzer *a, const sql_expr *call)
     SS_EACH (known, a->windows)
         if (same_window(query, *known, window))
             return *known;
+    if (a->windows.count == MAX_WINDOWS)
+        return ss_fail_at(query, over->at, "a query may have at most %d windows that differ in their keys",
+                          MAX_WINDOWS);
     ss_push(&query->arena, &a->windows, window);
     return window;
 }

@@ -3,9 +3,6 @@
 
 #include "engine/plan/parallel.h"
 
-/* ROLLUP and NOT IN read their input more than once, so nesting them multiplies the work. */
-enum { MAX_STEPS = 100000 };
-
 sql_columns sql_with_reads(ss_query *query, sql_columns columns, sql_exprs conditions)
 {
     columns = ss_list_copy(columns);
@@ -239,8 +236,6 @@ const ss_plan *sql_lower(sql_lowering *lowering, const sql_relation *relation, s
     ss_query *query = lowering->query;
     ss_check_stack(query);
     ss_tick(query, 16 + demand.conditions.count);
-    if (++lowering->steps > MAX_STEPS)
-        return ss_refuse(query, SS_TOO_LARGE, SS_NOWHERE, "a statement may have at most %d steps", MAX_STEPS);
     if (!relation || ss_failed(query))
         return NULL;
     sql_exprs all = {0}, conditions = {0};

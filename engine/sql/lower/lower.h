@@ -7,7 +7,7 @@ typedef struct {
     ss_query *query;
     int64_t workers;          /* among which groups are shared out; 1 for none */
     ss_str worker_collection; /* empty for each table's own */
-    size_t steps, scans;
+    size_t scans;
 } sql_lowering;
 
 typedef struct {

@@ -58,7 +58,11 @@ bool sql_parse_type(sql_parser *parser, sql_node *cast)
     for (size_t i = 0; i < SS_COUNT(types); i++) {
         if (sql_accept(parser, types[i].spelling)) {
             cast->type = types[i].type;
-            return parse_type_size(parser, cast, types[i].has_scale);
+            if (!parse_type_size(parser, cast, types[i].has_scale))
+                return false;
+            if (cast->type == SS_SQL_TIMESTAMP && !sql_accept(parser, "WITH TIME ZONE"))
+                sql_accept(parser, "WITHOUT TIME ZONE");
+            return true;
         }
     }
     return sql_unexpected(parser, "BOOLEAN, BIGINT, INTEGER, DOUBLE, DECIMAL, DATE, TIMESTAMP or VARCHAR");
@@ -71,19 +75,30 @@ static bool parse_cast(sql_parser *parser, sql_node *call)
            sql_parse_type(parser, call);
 }
 
+static bool parse_date(sql_parser *parser, sql_node *call)
+{
+    call->kind = SQL_NODE_CAST;
+    call->type = SS_SQL_DATE;
+    return sql_parse_argument(parser, &call->args);
+}
+
 static bool parse_unit(sql_parser *parser, sql_node *call)
 {
     const sql_token *token = parser->token;
     if (token->kind != SQL_TOKEN_WORD && token->kind != SQL_TOKEN_STRING)
         return sql_unexpected(parser, "a unit of time");
     parser->token++;
-    ss_push(parser->arena, &call->args, sql_node_literal(parser, ss_string(token->text), token->at));
+    /* As JDBC and ODBC spell it. */
+    size_t prefix = ss_str_starts(token->text, "SQL_TSI_") ? strlen("SQL_TSI_") : 0;
+    ss_str unit = {token->text.data + prefix, token->text.len - prefix};
+    ss_push(parser->arena, &call->args, sql_node_literal(parser, ss_string(unit), token->at));
     return true;
 }
 
 static bool parse_extract(sql_parser *parser, sql_node *call)
 {
-    return parse_unit(parser, call) && sql_expect(parser, "FROM") && sql_parse_argument(parser, &call->args);
+    return parse_unit(parser, call) && (sql_accept(parser, ",") || sql_expect(parser, "FROM")) &&
+           sql_parse_argument(parser, &call->args);
 }
 
 static bool parse_unit_first(sql_parser *parser, sql_node *call)
@@ -158,6 +173,7 @@ static bool parse_arguments(sql_parser *parser, sql_node *call, sql_modifiers *m
         bool (*parse)(sql_parser *parser, sql_node *call);
     } forms[] = {
         {"CAST", parse_cast},
+        {"DATE", parse_date},
         {"EXTRACT", parse_extract},
         {"FLOOR CEIL CEILING", parse_floor},
         {"TIMESTAMPADD TIMESTAMPDIFF", parse_unit_first},
@@ -246,11 +262,27 @@ static ss_str in_capitals(ss_arena *arena, ss_str word)
     return (ss_str){capitals, word.len};
 }
 
+static ss_str standard_name(ss_str name)
+{
+    static const struct {
+        const char *others, *name;
+    } synonyms[] = {
+        {"IFNULL NVL", "COALESCE"},
+        {"SUBSTR", "SUBSTRING"},
+        {"POW", "POWER"},
+        {"DATE_PART", "EXTRACT"},
+    };
+    for (size_t i = 0; i < SS_COUNT(synonyms); i++)
+        if (ss_str_among(name, synonyms[i].others))
+            return ss_str_of(synonyms[i].name);
+    return name;
+}
+
 const sql_node *sql_parse_call(sql_parser *parser)
 {
     sql_node *call = sql_node_new(parser, SQL_NODE_CALL, parser->token->at);
     sql_modifiers *modifiers = ss_new(parser->arena, sql_modifiers);
-    call->name = in_capitals(parser->arena, parser->token->text);
+    call->name = standard_name(in_capitals(parser->arena, parser->token->text));
     parser->token += 2;
     if (!parse_arguments(parser, call, modifiers) || !sql_expect(parser, ")") ||
         (call->kind == SQL_NODE_CALL && !parse_modifiers(parser, modifiers)))

@@ -66,6 +66,10 @@ static const sql_node *parse_interval(sql_parser *parser)
     if (parser->token->kind != SQL_TOKEN_WORD)
         return sql_unexpected(parser, "a unit of time");
     interval->name = parser->token++->text;
+    /* The most digits that the number may have, which Solr needs from 100 on: INTERVAL '100' DAY(3). */
+    if (sql_sees(parser, "(") && parser->token[1].kind == SQL_TOKEN_NUMBER &&
+        sql_token_is(parser->token + 2, ")"))
+        parser->token += 3;
     ss_push(parser->arena, &interval->args, number);
     return interval;
 }
