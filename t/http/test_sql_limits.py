@@ -17,6 +17,7 @@ REFUSED = {
     "100 windows": f"SELECT {repeated('RANK() OVER (ORDER BY pages + {n})', 1000)} FROM books",
     "64 tables": f"SELECT 1 FROM {repeated('authors a{n}', 100)}",
     "256 grouping sets": f"SELECT 1 FROM books GROUP BY CUBE({repeated('pages + {n}', 40)})",
+    "256 subqueries": f"SELECT {repeated('(SELECT {n})', 2000)}",
     "1000 queries": f"WITH {repeated('w{n} AS (SELECT 1)', 2000)} SELECT 1",
     "10000 queries": f"WITH w0 AS (SELECT 1), {DOUBLING} SELECT 1 FROM w40",
     "1000 search conditions": f"SELECT id FROM books WHERE blurb IN ({repeated('{n}', 5000)})",

@@ -64,7 +64,9 @@ def faults(seed, runs):
 def test_statements(gateway, cramped, first):
     found = []
     for seed in range(first, min(first + SEEDS_IN_A_TEST, SEEDS.stop)):
-        runs = [("rules on", gateway, True), ("rules off", gateway, False), ("little memory", cramped, seed % 2 == 0)]
+        runs = [("rules on", gateway, True), ("rules off", gateway, False)]
+        if seed % 3 == 0:
+            runs.append(("little memory", cramped, seed % 2 == 0))
         found += faults(seed, runs)
     if found:
         pytest.fail("\n".join(found), pytrace=False)

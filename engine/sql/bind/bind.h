@@ -7,7 +7,8 @@ typedef struct {
     ss_query *query;
     const ss_values *parameters; /* NULL while they have no values */
     ss_sql_type *parameter_types;
-    size_t queries; /* bound so far; one under WITH counts at each use */
+    size_t queries;    /* bound so far; one under WITH counts at each use */
+    size_t subqueries; /* those of them that stand in expressions */
 } sql_binder;
 
 typedef struct {

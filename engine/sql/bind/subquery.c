@@ -4,9 +4,15 @@
  */
 #include "engine/sql/bind/bind.h"
 
+/* Each is a join, through which the results of the earlier ones pass. */
+enum { MAX_SUBQUERIES = 256 };
+
 const sql_expr *sql_bind_subquery(const sql_scope *scope, const sql_node *node)
 {
     ss_query *query = scope->binder->query;
+    if (++scope->binder->subqueries > MAX_SUBQUERIES)
+        return ss_fail_at(query, node->at, "a statement may have at most %d subqueries in expressions",
+                          MAX_SUBQUERIES);
     sql_expr *expr = sql_expr_new(query, SQL_SUBQUERY, SS_SQL_BOOLEAN, node->at);
     sql_result result;
     bool is_existence = node->kind == SQL_NODE_EXISTS;
