@@ -11,9 +11,8 @@ import urllib.parse
 from pathlib import Path
 from string import Template
 
-from floor import MARK, Floor, Request, Workload
-
 from bench import fresh
+from floor import MARK, Floor, Request, Workload
 from parity import Mismatch, Refused, ask
 
 TARGET = 2

@@ -43,7 +43,11 @@ def measure(gateway: str, solr: str, workload: Workload, rounds: int) -> tuple[f
         verify(gateway, solr, workload)
     floor, repeat = Floor(gateway, solr, workload), workload.get("repeat", 1)
     times = [
-        (seconds(solr, for_solr(workload)) if on_solr else 0, formatted_seconds(gateway, workload), floor.seconds(repeat))
+        (
+            seconds(solr, for_solr(workload)) if on_solr else 0,
+            formatted_seconds(gateway, workload),
+            floor.seconds(repeat),
+        )
         for _ in range(rounds + 1)
     ][1:]  # the first round warms all three up
     speed_up = statistics.median(theirs / ours for theirs, ours, _ in times)
@@ -61,7 +65,9 @@ def main() -> None:
     parser.add_argument("file", type=Path)
     parser.add_argument("--gateway", required=True)
     parser.add_argument("--solr", required=True)
-    parser.add_argument("--only", default="", help="run the workloads whose name contains one of these, with commas between")
+    parser.add_argument(
+        "--only", default="", help="run the workloads whose name contains one of these, with commas between"
+    )
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
     suite = tomllib.loads(args.file.read_text(encoding="utf-8"))

@@ -51,39 +51,109 @@ RULES = {
     "range": (f"having({export('id,delta')}, and(gt(delta, -1), lteq(delta, 0.5)))", "delta:[0 TO *]", "frange"),
     "range of zeros": (f"having({export('id,level')}, eq(level, 0))", "level:[", "frange"),
     "range of a float": (f"having({export('id,ratio')}, gteq(ratio, 2.9))", "ratio:", "frange"),
-    "either": (f"having({export('id,kind,item')}, or(eq(kind, \"a b\"), lt(item, -990)))", " OR ", "frange"),
+    "either": (f'having({export("id,kind,item")}, or(eq(kind, "a b"), lt(item, -990)))', " OR ", "frange"),
     "product": (f"having(select({export('id,level,amount')}, id, mult(level, amount) as p), gt(p, 0))", "frange", None),
     "difference": (f"having({export('id,big,level')}, eq(sub(big, level), 1))", "frange", None),
-    "no filter below a count": (f"having(select({export('id,item')}, item, recNum() as n), gt(item, 2990))", "", "item:"),
+    "no filter below a count": (
+        f"having(select({export('id,item')}, item, recNum() as n), gt(item, 2990))",
+        "",
+        "item:",
+    ),
     "no filter for a variable": (f"let(item=5, having({export('id,item', q='delta:4')}, eq(item, 5)))", "", "item:"),
     "top": (f'top(n=30, {export("id,delta")}, sort="delta desc")', "rows=30", "events/export"),
     "top of gaps": (f'top(n=30, {export("id,kind,ts")}, sort="kind asc, ts asc")', "rows=30", "events/export"),
-    "top short of values": (f'top(n=400, {export("id,delta", q="author_id:[1 TO 3]")}, sort="delta desc")', "rows=400", None),
+    "top short of values": (
+        f'top(n=400, {export("id,delta", q="author_id:[1 TO 3]")}, sort="delta desc")',
+        "rows=400",
+        None,
+    ),
     "limit": ("SELECT id, item FROM events ORDER BY item DESC, id LIMIT 5 OFFSET 3", "rows=8", "events/export"),
     "sort here": (f'sort({export("id,level")}, by="level desc")', "sort=_version_ asc", "sort=id"),
     "export's own order": (export("id,kind,level", "kind desc, level asc, id desc"), "sort=_version_ asc", "sort=kind"),
     "index order": (export("id,kind"), "sort=id asc", "sort=_version_"),
-    "facet": (rollup("kind", "count(*)", "sum(item)", "avg(amount)", "min(ts)", "max(ratio)", fields="kind,item,amount,ts,ratio"), "json.facet", "/export"),
+    "facet": (
+        rollup(
+            "kind", "count(*)", "sum(item)", "avg(amount)", "min(ts)", "max(ratio)", fields="kind,item,amount,ts,ratio"
+        ),
+        "json.facet",
+        "/export",
+    ),
     "facet of zeros": (rollup("level", "count(*)", "missing(delta)", fields="level,delta"), "json.facet", "/export"),
     "two keys": (rollup("user,flag", "sum(delta)", fields="user,flag,delta"), 'by:{field:"flag"', "/export"),
-    "no rounded sum": (rollup("flag", "sum(big)", "sum(ratio)", fields="flag,big,ratio", q="-big:9007199254740993"), "json.facet", "sum("),
+    "no rounded sum": (
+        rollup("flag", "sum(big)", "sum(ratio)", fields="flag,big,ratio", q="-big:9007199254740993"),
+        "json.facet",
+        "sum(",
+    ),
     "distinct values": (rollup("kind", "countDist(item)", "std(item)", "per(item, 30)", fields="kind,item"), "", None),
-    "weighted": (rollup("flag", "std(delta)", "per(delta, 30)", "countDist(delta)", fields="flag,delta"), "json.facet", "/export"),
+    "weighted": (
+        rollup("flag", "std(delta)", "per(delta, 30)", "countDist(delta)", fields="flag,delta"),
+        "json.facet",
+        "/export",
+    ),
     "unique": (f'unique({export("user", "user desc")}, over="user")', "json.facet", "/export"),
     "several values": ('facet(events, buckets="tags,flag", rows=-1, count(*), sum(amount))', "json.facet", "/export"),
-    "mostly distinct": (rollup("amount", "count(*)", fields="amount", q="kind:buy").replace("amount", "id"), "/export", "type:terms"),
-    "months": ('timeseries(events, field=ts, start="2023-11-01T00:00:00Z", end="2024-03-01T00:00:00Z", gap="+1MONTH", sum(item))', "type:range", "/export"),
-    "months in SQL": ("SELECT YEAR(ts), MONTH(ts), COUNT(*), SUM(item) FROM events GROUP BY 1, 2 ORDER BY 1, 2", "type:range", "/export"),
-    "sum of products": ("SELECT kind, SUM(amount * delta), AVG(amount * delta) FROM events GROUP BY 1 ORDER BY 1", "sum(amount)", "/export"),
-    "below a join": (f'sort(rollup(innerJoin({export("author_id,amount", "author_id asc")}, {AUTHORS}, on="author_id"), over="country", sum(amount), count(*)), by="country asc")', "sum(amount)", "events/export"),
-    "below an outer join": ("SELECT a.country, COUNT(*), COUNT(a.born), SUM(a.born), MAX(e.ts) FROM events e LEFT JOIN authors a USING (author_id) GROUP BY 1 ORDER BY 1", "max(ts)", "events/export"),
-    "keys of the right": (f'innerJoin({export("id,author_id", "author_id asc, id asc")}, {FRENCH}, on="author_id")', "{!terms", None),
+    "mostly distinct": (
+        rollup("amount", "count(*)", fields="amount", q="kind:buy").replace("amount", "id"),
+        "/export",
+        "type:terms",
+    ),
+    "months": (
+        """timeseries(events, field=ts, start="2023-11-01T00:00:00Z", end="2024-03-01T00:00:00Z", gap="+1MONTH",
+            sum(item))""",
+        "type:range",
+        "/export",
+    ),
+    "months in SQL": (
+        "SELECT YEAR(ts), MONTH(ts), COUNT(*), SUM(item) FROM events GROUP BY 1, 2 ORDER BY 1, 2",
+        "type:range",
+        "/export",
+    ),
+    "sum of products": (
+        "SELECT kind, SUM(amount * delta), AVG(amount * delta) FROM events GROUP BY 1 ORDER BY 1",
+        "sum(amount)",
+        "/export",
+    ),
+    "below a join": (
+        f"""sort(rollup(innerJoin({export("author_id,amount", "author_id asc")}, {AUTHORS}, on="author_id"),
+            over="country", sum(amount), count(*)), by="country asc")""",
+        "sum(amount)",
+        "events/export",
+    ),
+    "below an outer join": (
+        """SELECT a.country, COUNT(*), COUNT(a.born), SUM(a.born), MAX(e.ts)
+            FROM events e LEFT JOIN authors a USING (author_id) GROUP BY 1 ORDER BY 1""",
+        "max(ts)",
+        "events/export",
+    ),
+    "keys of the right": (
+        f'innerJoin({export("id,author_id", "author_id asc, id asc")}, {FRENCH}, on="author_id")',
+        "{!terms",
+        None,
+    ),
     "keys of the left": (f'hashJoin({FRENCH}, hashed={export("id,author_id")}, on="author_id")', "{!terms", None),
-    "keys for complement": (f'complement({AUTHORS}, {export("author_id", "author_id asc", "item:[0 TO 200]")}, on="author_id")', "{!terms", None),
-    "each key once": (f'intersect({AUTHORS}, {export("author_id,id", "author_id asc", "item:[0 TO 50]")}, on="author_id")', "json.facet", "events/export"),
-    "each key once in SQL": ("SELECT id FROM books WHERE pages NOT IN (SELECT item FROM events WHERE delta = 1 AND item > 0) OR stock_delta IN (SELECT delta FROM events) ORDER BY id", "json.facet", "events/export"),
-    "no keys for an outer side": (f'outerHashJoin({export("id,author_id")}, hashed={FRENCH}, on="author_id")', "", "{!terms"),
-}  # fmt: skip
+    "keys for complement": (
+        f'complement({AUTHORS}, {export("author_id", "author_id asc", "item:[0 TO 200]")}, on="author_id")',
+        "{!terms",
+        None,
+    ),
+    "each key once": (
+        f'intersect({AUTHORS}, {export("author_id,id", "author_id asc", "item:[0 TO 50]")}, on="author_id")',
+        "json.facet",
+        "events/export",
+    ),
+    "each key once in SQL": (
+        """SELECT id FROM books WHERE pages NOT IN (SELECT item FROM events WHERE delta = 1 AND item > 0)
+            OR stock_delta IN (SELECT delta FROM events) ORDER BY id""",
+        "json.facet",
+        "events/export",
+    ),
+    "no keys for an outer side": (
+        f'outerHashJoin({export("id,author_id")}, hashed={FRENCH}, on="author_id")',
+        "",
+        "{!terms",
+    ),
+}
 
 
 @pytest.mark.parametrize("name", RULES)
@@ -149,16 +219,20 @@ def random_statement(rng):
     def term():
         return rng.choice(["{}", "{}", "{} * {}", "{} - {}", "{} + 1"]).format(*rng.choices(numbers, k=2))
 
-    tests = [f"{term()} {rng.choice(['<', '>=', '=', '<>'])} {rng.choice([0, 2, 2.9, 100])}" for _ in range(rng.randrange(3))]
+    signs, bounds = ["<", ">=", "=", "<>"], [0, 2, 2.9, 100]
+    tests = [f"{term()} {rng.choice(signs)} {rng.choice(bounds)}" for _ in range(rng.randrange(3))]
     source = f"FROM events e {join} {'WHERE' if tests else ''} {rng.choice([' AND ', ' OR ']).join(tests)}"
     if rng.random() < 0.3:
-        by = ", ".join(f"{key} {rng.choice(['ASC', 'DESC', 'DESC NULLS FIRST'])}" for key in rng.sample([*numbers, "e.kind", "e.ts"], 2))
+        ways = ["ASC", "DESC", "DESC NULLS FIRST"]
+        by = ", ".join(f"{key} {rng.choice(ways)}" for key in rng.sample([*numbers, "e.kind", "e.ts"], 2))
         return f"SELECT e.id, {term()} {source} ORDER BY {by}, 1, 2 LIMIT {rng.choice([5, 300])}"
     chosen = rng.sample(sorted(set(keys)), rng.randrange(3))
     calls = ["SUM({})", "AVG({})", "MIN({})", "MAX({})", "COUNT({})", "COUNT(DISTINCT {})", "COUNT(*)", "VAR_POP({})"]
     metrics = [call.format(term()) for call in rng.sample(calls, rng.randrange(1, 4))]
     places = ", ".join(str(place + 1) for place in range(len(chosen)))
-    return f"SELECT {', '.join(chosen + metrics)} {source} " + (f"GROUP BY {places} ORDER BY {places}" if chosen else "")
+    return f"SELECT {', '.join(chosen + metrics)} {source} " + (
+        f"GROUP BY {places} ORDER BY {places}" if chosen else ""
+    )
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("STATEMENTS", "60"))))

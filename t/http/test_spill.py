@@ -62,8 +62,8 @@ def test_spilling_changes_no_answer(gateway, small, name, optimize):
 
 
 def test_more_runs_than_are_merged_at_once(gateway, cramped):
-    text = f'top(n=1, sort(cartesianProduct(hashJoin({ALL}, hashed={OTHERS}, on="item"), tags), by="tags asc"), sort="ts asc")'
-    text = text.replace("*:*", "flag:false")
+    pairs = f'hashJoin({ALL}, hashed={OTHERS}, on="item")'.replace("*:*", "flag:false")
+    text = f'top(n=1, sort(cartesianProduct({pairs}, tags), by="tags asc"), sort="ts asc")'
     assert cramped.stream(text, optimize=False) == gateway.stream(text)
 
 
