@@ -63,7 +63,7 @@ void *ss_realloc(ss_query *query, void *memory, size_t count, size_t size)
     require_room(query, bytes > before ? bytes - before : 0);
     if (old)
         detach(&query->heap, old);
-    ss_block *block = realloc(old, bytes);
+    ss_block *block = realloc(old, bytes); // NOLINT(clang-analyzer-optin.portability.UnixAPI): never 0
     if (!block) {
         if (old)
             attach(&query->heap, old);

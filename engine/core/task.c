@@ -8,8 +8,10 @@
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
 #else
+// NOLINTBEGIN(bugprone-reserved-identifier): the sanitizer's own names
 #define __sanitizer_start_switch_fiber(save, bottom, size) ((void)(save))
 #define __sanitizer_finish_switch_fiber(saved, bottom, size) ((void)(saved))
+// NOLINTEND(bugprone-reserved-identifier)
 #define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)(start))
 #endif
 

@@ -32,7 +32,7 @@ static inline void ss_tournament_enter(ss_tournament *tournament, uint32_t sourc
 
 static inline void ss_tournament_retire(ss_tournament *tournament, uint32_t source)
 {
-    tournament->contenders[source] = (ss_contender){.prefix = SS_RETIRED};
+    tournament->contenders[source] = (ss_contender){SS_RETIRED, SS_STR("")};
 }
 
 static inline bool ss_tournament_is_over(const ss_tournament *tournament)
@@ -45,7 +45,9 @@ static inline bool ss_tournament_beats(const ss_tournament *tournament, uint32_t
     const ss_contender *first = &tournament->contenders[a], *second = &tournament->contenders[b];
     if (first->prefix != second->prefix)
         return first->prefix < second->prefix;
-    int order = first->key.len > sizeof first->prefix ? ss_str_compare(first->key, second->key) : 0;
+    int order = SS_MIN(first->key.len, second->key.len) >= sizeof first->prefix
+                    ? ss_str_compare(first->key, second->key)
+                    : 0;
     return order ? order < 0 : a < b;
 }
 

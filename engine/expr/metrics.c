@@ -46,7 +46,7 @@ const ss_stream_family ss_metric_streams = {SS_METRICS, functions, SS_COUNT(func
 static const ss_name *take_column(ss_binding *call)
 {
     const ss_node *node = ss_take_operand(call);
-    ss_metric inner;
+    ss_metric inner = {0};
     if (!node || node->alias.len)
         return ss_bind_fail(call, node, "expected a field; the form is %s",
                             ss_find_stream_function(call->node->text, NULL)->doc.signature);
@@ -110,7 +110,7 @@ const ss_name *ss_column_named(ss_query *query, ss_str text)
 {
     ss_str rest = text, function = {0};
     ss_stream_role role;
-    ss_metric metric;
+    ss_metric metric = {0};
     ss_str_split(&rest, '(', &function);
     if (function.len == text.len || text.data[text.len - 1] != ')' ||
         !ss_find_stream_function(ss_str_trim(function), &role) || role != SS_METRICS ||

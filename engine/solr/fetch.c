@@ -103,7 +103,7 @@ static size_t choose_replica(ss_query *query, const ss_shard *shard)
     size_t current = 0;
     while (current < shard->replicas.count && !shard->replicas.items[current].may_lag)
         current++;
-    return ss_random(query) % (current ? current : shard->replicas.count);
+    return ss_random(query) % (current ? current : SS_MAX(shard->replicas.count, (size_t)1));
 }
 
 void ss_fetch_again(ss_fetch *fetch, const ss_params *params)

@@ -52,8 +52,10 @@ static bool is_active(ss_query *query, const ss_value *collection, const ss_entr
     ss_tick(query, states->len);
     for (uint32_t i = 0; states->type == SS_ARRAY && i < states->len; i++) {
         ss_str rest = states->items[i].type == SS_STRING ? ss_as_str(&states->items[i]) : SS_STR(""), part;
+        ss_str version, state;
         if (ss_str_split(&rest, ':', &part) && ss_str_equal(part, replica->name))
-            return ss_str_split(&rest, ':', &part) && ss_str_split(&rest, ':', &part) && ss_str_is(part, "A");
+            return ss_str_split(&rest, ':', &version) && ss_str_split(&rest, ':', &state) &&
+                   ss_str_is(state, "A");
     }
     return ss_str_is(ss_get_text(&replica->value, "state"), "active");
 }

@@ -86,7 +86,7 @@ bool sql_make_comparable(ss_query *query, sql_exprs *args)
 
 static bool is_search(const char *name, sql_exprs args)
 {
-    const sql_column *column = args.items[0]->column;
+    const sql_column *column = args.count ? args.items[0]->column : NULL;
     for (size_t i = 1; i < args.count; i++)
         if (args.items[i]->kind != SQL_CONSTANT || sql_is_null(args.items[i]))
             return false;

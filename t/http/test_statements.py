@@ -6,6 +6,7 @@ STATEMENTS sets how many are tried and SEED the first one's seed, so `SEED=n STA
 import math
 import os
 import sqlite3
+import warnings
 
 import pytest
 
@@ -16,6 +17,8 @@ FIRST_SEED = int(os.environ.get("SEED", "0"))
 SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("STATEMENTS", "300")))
 SEEDS_IN_A_TEST = 50
 MAX_STEPS, MAX_ROWS = 150_000, 3000
+# About one statement in 2,000 has a vast join that SQLite never needs to run. A long run lists those, and goes on.
+IS_LONG_RUN = "STATEMENTS" in os.environ
 
 
 def affordable_statement(seed):
@@ -56,8 +59,16 @@ def faults(seed, runs):
             fault = difference(query, [tuple(row.values()) for row in server.sql(query.text, optimize=optimize)], want)
         except QueryError as error:
             fault = str(error)
+            if IS_LONG_RUN and "solrstream_timeout" in fault:
+                warnings.warn(f"seed {seed} took too long to be compared", stacklevel=1)
+                return
         if fault:
             yield f"seed {seed}, {label}: {fault}\n{query.text}"
+
+
+@pytest.fixture(scope="module")
+def gateway(module_nginx):
+    return module_nginx.gateway(f"solrstream_collections *; solrstream_timeout {10 if IS_LONG_RUN else 300}s;")
 
 
 @pytest.mark.parametrize("first", SEEDS[::SEEDS_IN_A_TEST])

@@ -164,7 +164,7 @@ static void put_between(ss_buffer *out, const ss_field *field, ss_value low, ss_
 /* False if a constant is itself out of range. */
 static bool put_outliers(ss_buffer *out, const formula *f)
 {
-    double largest = ldexp(1, SAFE_EXPONENT / (int)f->count);
+    double largest = ldexp(1, SAFE_EXPONENT / SS_MAX((int)f->count, 1));
     for (size_t i = 0; i < f->count; i++) {
         const ss_field *field = field_of(f->scan, f->operands[i]);
         double constant = field ? 0 : fabs(ss_as_double(&f->operands[i]->constant));

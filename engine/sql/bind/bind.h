@@ -73,7 +73,7 @@ bool sql_bind_ordinal(const sql_scope *scope, const sql_node *node, sql_outputs 
 
 /* ---- Names ---- */
 
-const sql_expr *sql_resolve(const sql_scope *scope, const sql_node *name);
+const sql_expr *sql_resolve(const sql_scope *scope, const sql_node *node);
 
 /* In one range alone. NULL if it is not there, and on failure. */
 const sql_expr *sql_find_in_range(ss_query *query, const sql_range *range, ss_str name, ss_position at);
@@ -99,7 +99,7 @@ bool sql_bind_count(const sql_scope *scope, const sql_node *node, const char *wh
 /* Aggregates and window functions. */
 bool sql_is_analytic(ss_str name);
 void sql_offer_analytics(ss_nearest *nearest);
-const sql_expr *sql_bind_analytic(const sql_scope *scope, const sql_node *call);
+const sql_expr *sql_bind_analytic(const sql_scope *scope, const sql_node *node);
 const sql_expr *sql_bind_subquery(const sql_scope *scope, const sql_node *node);
 
 /* ---- From expressions to relations ---- */

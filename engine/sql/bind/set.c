@@ -19,7 +19,7 @@ static const ss_field *telling_field(sql_exprs values)
 /* Converts the values of each column to one type. */
 static sql_relation *unite(ss_query *query, sql_branches all, const char *operation, ss_position at)
 {
-    size_t width = all.items[0].values.count;
+    size_t width = all.count ? all.items[0].values.count : 0;
     sql_relation *united = sql_relation_new(query, SQL_UNION, NULL);
     united->branches = all;
     SS_EACH (branch, all) {
