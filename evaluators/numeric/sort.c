@@ -130,33 +130,41 @@ void ss_sort_numbers(ss_query *query, double *items, size_t count)
     ss_sort_numbers_between(query, items, count, 0, count);
 }
 
+/* The caller frees its keys and indexes. */
+static sorter sorted_with_indexes(ss_query *query, ss_numbers numbers)
+{
+    sorter s = {.query = query, .last = numbers.count};
+    s.indexes = ss_alloc(query, numbers.count, sizeof *s.indexes);
+    s.keys = ss_alloc(query, numbers.count, sizeof *s.keys);
+    SS_TICKING (query, i, numbers.count) {
+        s.keys[i] = key_of(numbers.items[i] + 0.0); /* -0.0 ties with 0.0 */
+        s.indexes[i] = (uint32_t)i;
+    }
+    sort_keys(s, numbers.count);
+    return s;
+}
+
 uint32_t *ss_order_of_numbers(ss_query *query, ss_numbers numbers)
 {
-    uint32_t *order = ss_alloc(query, numbers.count, sizeof *order);
-    sort_key *keys = ss_alloc(query, numbers.count, sizeof *keys);
-    SS_TICKING (query, i, numbers.count) {
-        keys[i] = key_of(numbers.items[i] + 0.0); /* -0.0 ties with 0.0 */
-        order[i] = (uint32_t)i;
-    }
-    sort_keys((sorter){.query = query, .keys = keys, .indexes = order, .last = numbers.count}, numbers.count);
-    ss_free(query, keys);
-    return order;
+    sorter s = sorted_with_indexes(query, numbers);
+    ss_free(query, s.keys);
+    return s.indexes;
 }
 
 void ss_rank_numbers(ss_query *query, ss_numbers numbers, double *ranks)
 {
-    uint32_t *order = ss_order_of_numbers(query, numbers);
+    sorter s = sorted_with_indexes(query, numbers);
     size_t start = 0;
     SS_TICKING (query, i, numbers.count) {
-        double number = numbers.items[order[i]];
-        if (i + 1 < numbers.count && numbers.items[order[i + 1]] == number)
+        if (i + 1 < numbers.count && s.keys[i + 1] == s.keys[i])
             continue;
-        double rank = isnan(number) ? NAN : (double)(start + i + 2) / 2;
+        double rank = s.keys[i] == key_of(NAN) ? NAN : (double)(start + i + 2) / 2;
         SS_TICKING (query, tied, i + 1 - start)
-            ranks[order[start + tied]] = rank;
+            ranks[s.indexes[start + tied]] = rank;
         start = i + 1;
     }
-    ss_free(query, order);
+    ss_free(query, s.keys);
+    ss_free(query, s.indexes);
 }
 
 static void merge_sort(ss_query *query, ss_value *items, size_t count, ss_value *spare)

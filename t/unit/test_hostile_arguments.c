@@ -32,7 +32,7 @@ static const char *const expressions[] = {
     "freqTable(array(1, 1, 2))", "describe(array(1, 2))",
     "matrix(array())", "matrix(array(1))", SQUARE, POINTS, "matrix(zeros(2), zeros(2), zeros(2), zeros(2), zeros(2))",
     "matrix(array(1e308, sqrt(-1)), array(1, 2))", "matrix(array(1e308, -1e308), array(-1e308, 1e308), array(0, 1))",
-    "matrixMult(transpose(matrix(natural(5))), matrix(natural(5)))", "corr(" POINTS ")",
+    "matrixMult(transpose(matrix(natural(5))), matrix(natural(5)))", ("corr(" POINTS ")"),
     "normalDistribution(0, 1)", "gammaDistribution(1e-100, 1e308)", "betaDistribution(1e-100, 1e9)",
     "uniformDistribution(-1e308, 1e308)", "poissonDistribution(2e9)", "binomialDistribution(0, 1)",
     "zipFDistribution(1e12, 1e-9)", "geometricDistribution(1)", "empiricalDistribution(array(-1e308, 1, 1e308), 2)",
