@@ -103,7 +103,7 @@ static ss_values promising_keys(candidates *c, double reached)
     double unlisted = c->top->by_key ? 0 : c->bound.number;
     for (uint32_t id = 0; id < c->keys.count; id++) {
         double most = unlisted + c->tallies.items[id].margin;
-        if (most * (1 + 2 * SLACK) < reached)
+        if (most + fabs(most) * 2 * SLACK < reached)
             c->bound.number = fmax(c->bound.number, most);
         else
             ss_push(&c->arena, &keys, *ss_keytable_key(&c->keys, id));

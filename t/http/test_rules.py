@@ -153,6 +153,11 @@ RULES = {
         "",
         "{!terms",
     ),
+    "best of negative totals": (
+        'SELECT "user", SUM(delta) FROM events WHERE delta < 0 GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 1',
+        "total desc",
+        None,
+    ),
 }
 
 
