@@ -40,7 +40,7 @@ static bool open_aggregate(ss_op *op)
     a->open_arena.query = op->query;
     ss_keytable_init(&a->groups, op->query, spec->keys.count);
     a->is_streaming = ss_order_groups(&op->plan->inputs.items[0]->order, &spec->keys);
-    a->has_open_group = !spec->keys.count;
+    a->has_open_group = !spec->keys.count && !spec->needs_rows;
     return true;
 }
 

@@ -154,6 +154,7 @@ typedef struct {
     ss_names keys;
     ss_metrics metrics;
     ss_dialect dialect;
+    bool needs_rows; /* set by a rule: no input gives no row, also with no key */
 } ss_aggregation;
 
 typedef enum {

@@ -158,6 +158,21 @@ RULES = {
         "total desc",
         None,
     ),
+    "no documents below a join": (
+        "SELECT MIN(a.born), COUNT(DISTINCT a.country) FROM events e CROSS JOIN authors a WHERE e.item = 9999",
+        "json.facet",
+        "events/export",
+    ),
+    "no documents below a constant": (
+        "SELECT MAX(1), SUM(amount * 2), COUNT(*) FROM events WHERE item = 9999",
+        "json.facet",
+        "/export",
+    ),
+    "all documents below a constant": (
+        "SELECT 'all', MAX(1), SUM(amount * 2), COUNT(*) FROM events GROUP BY 1",
+        "sum(amount)",
+        "/export",
+    ),
 }
 
 

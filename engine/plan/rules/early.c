@@ -191,7 +191,7 @@ static bool ignores_empty_summary(const ss_aggregation *aggregation)
 static const ss_plan *split_aggregate(ss_planner *planner, const ss_plan *aggregate)
 {
     ss_query *query = planner->query;
-    split s = {.planner = planner, .top = ss_copy_node(query, aggregate)};
+    split s = {.planner = planner, .top = ss_copy_node(query, aggregate), .first = {.needs_rows = true}};
     if (!find_path(&s) || s.scan->patterns.count || s.scan->keys.count || s.scan->limit != SS_NO_LIMIT)
         return NULL;
     s.top->aggregate.metrics = (ss_metrics){0};

@@ -201,7 +201,8 @@ static bool translate(translation *t, const ss_plan *aggregate)
         return false;
     t->facets.count = ss_hidden_name(t->planner->query, SS_STR("count"));
     t->facets.max_matches = INT64_MAX;
-    t->merging = (ss_aggregation){.keys = aggregation->keys, .dialect = aggregation->dialect};
+    t->merging = *aggregation;
+    t->merging.metrics = (ss_metrics){0};
     ss_names split = {0};
     SS_EACH (key, aggregation->keys)
         if (!add_level(t, *key, &split))
