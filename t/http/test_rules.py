@@ -173,6 +173,7 @@ RULES = {
         "sum(amount)",
         "/export",
     ),
+    "lists stay as stored": (f"select({export('id,tags,note', q='author_id:1')}, id, tags)", "fl=id,tags ", "/export"),
 }
 
 

@@ -53,6 +53,8 @@ static bool resolve_patterns(ss_query *query, const ss_plan *plan, const demand 
 
 static void trim_scan(ss_query *query, ss_plan *plan, const demand *wanted)
 {
+    /* What could not be exported keeps its lists as they are stored, whatever the rules take from it. */
+    plan->scan.as_stored |= !ss_scan_is_exportable(&plan->scan);
     ss_scan_columns columns = {0};
     SS_EACH (column, plan->scan.columns)
         if (wants(query, wanted, column->name))
