@@ -15,12 +15,17 @@ static bool is_nan(const ss_value *value)
     return value->type == SS_DOUBLE && isnan(value->number);
 }
 
+static bool spells_instant(ss_str text, int64_t *instant)
+{
+    return text.len > strlen("2024-01-05") && ss_parse_date(text, instant);
+}
+
 /* Solr's streams hold dates as text, so a mere beginning such as "2024-03" compares as text. */
 static int compare_date_with_text(const ss_value *date, ss_str text)
 {
     char printed[SS_DATE_TEXT];
     int64_t instant;
-    if (text.len > strlen("2024-01-05") && ss_parse_date(text, &instant))
+    if (spells_instant(text, &instant))
         return (date->integer > instant) - (date->integer < instant);
     return ss_str_compare((ss_str){printed, ss_format_date(printed, date->integer, false)}, text);
 }
@@ -28,7 +33,8 @@ static int compare_date_with_text(const ss_value *date, ss_str text)
 static bool is_missing(const ss_value *value, const ss_value *other)
 {
     bool is_keyless_group = value->type == SS_STRING && (value->flags & SS_NO_KEY);
-    return value->type == SS_NULL || (is_keyless_group && other->type != SS_STRING);
+    return value->type == SS_NULL || (is_keyless_group && (other->type != SS_STRING ||
+                                                           spells_instant(ss_as_str(other), &(int64_t){0})));
 }
 
 static bool compare_pair(ss_call *call, unsigned wanted, const ss_value *a, const ss_value *b,

@@ -174,6 +174,11 @@ RULES = {
         "/export",
     ),
     "lists stay as stored": (f"select({export('id,tags,note', q='author_id:1')}, id, tags)", "fl=id,tags ", "/export"),
+    "range of a key with gaps": (
+        f'having({rollup("ts", "count(*)", fields="ts", q="author_id:1")}, gt(ts, "2024-03-01T00:00:00Z"))',
+        "ts:{",
+        None,
+    ),
 }
 
 
