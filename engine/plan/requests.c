@@ -184,8 +184,8 @@ static bool export_misplaces_gaps(const ss_scan *scan, const ss_scan_key *key)
     return !field->required && ss_scan_key_nulls(scan, key) != (as_zero ? SS_NULLS_AS_ZERO : SS_NULLS_LEAST);
 }
 
-/* It also puts -0.0 before 0.0, which here are equal and so leave the order to the next key. */
-static bool export_parts_zeros(const ss_scan *scan, const ss_scan_key *key)
+/* A shard puts -0.0 before 0.0, which here are equal and so leave the order to the next key. */
+static bool shard_parts_zeros(const ss_scan *scan, const ss_scan_key *key)
 {
     const ss_field *field = key->by.field;
     return ss_field_is_number(field) && !ss_field_is_integer(field) &&
@@ -199,7 +199,7 @@ static const ss_plan *export_in_order(const reading *r)
     ss_buffer clauses = {.query = query};
     size_t doubtful = 0;
     SS_EACH (key, r->scan.keys) {
-        bool parts_zeros = export_parts_zeros(&r->scan, key);
+        bool parts_zeros = shard_parts_zeros(&r->scan, key);
         if (parts_zeros || export_misplaces_gaps(&r->scan, key)) {
             ss_put_text(&clauses, doubtful++ ? " +" : "+");
             ss_put_presence(&clauses, key->by.field);
@@ -243,10 +243,18 @@ static void put_select_key(const reading *r, ss_buffer *sort, const ss_scan_key 
 {
     const ss_field *field = key->by.field;
     ss_nulls wanted = ss_scan_key_nulls(&r->scan, key);
-    if (field && field->doc_values && wanted != ss_scan_key_nulls(&(ss_scan){.ranked = true}, key))
+    ss_str by = field ? field->name : key->by.function;
+    bool misplaces_gaps = wanted != ss_scan_key_nulls(&(ss_scan){.ranked = true}, key);
+    if (!r->scan.ranked && ss_field_is_key(field) && shard_parts_zeros(&r->scan, key)) {
+        /* Both zeros are false, and so is a missing value. Arithmetic would round to 32 bits. */
+        ss_str operand = operand_for(r->query, field);
+        by = ss_sprintf(&r->query->arena, "if(%.*s,%.*s,0)", SS_FMT(operand), SS_FMT(operand));
+        misplaces_gaps = !field->required && wanted != SS_NULLS_AS_ZERO;
+    }
+    if (field && field->doc_values && misplaces_gaps)
         put_sort_key(sort, ss_sprintf(&r->query->arena, "exists(%.*s)", SS_FMT(operand_for(r->query, field))),
                      key->descending == (wanted == SS_NULLS_LEAST));
-    put_sort_key(sort, field ? field->name : key->by.function, key->descending);
+    put_sort_key(sort, by, key->descending);
 }
 
 static bool sorts_by(const ss_scan *scan, const ss_field *field)

@@ -179,6 +179,17 @@ RULES = {
         "ts:{",
         None,
     ),
+    "top of zeros": ("SELECT id, level FROM events WHERE level >= 0 ORDER BY level, id LIMIT 9", "rows=9", "/export"),
+    "top of zeros and tiny values": (
+        f'top(n=90, {export("id,level", q="author_id:[1 TO 2]")}, sort="level desc")',
+        "rows=90",
+        "/export",
+    ),
+    "top of small floats": (
+        f'top(n=150, {export("id,ratio", q="author_id:[1 TO 2]")}, sort="ratio asc")',
+        "rows=150",
+        "/export",
+    ),
 }
 
 
@@ -189,6 +200,12 @@ def test_rule(gateway, name):
     requests = requests_of(gateway, text)
     assert asked in requests
     assert not_asked is None or not_asked not in requests
+
+
+def test_a_cursor_keeps_the_two_zeros_together(gateway):
+    rows = gateway.stream(export("id,level,note", "level asc, id asc", "level:[-1 TO 1]"), optimize=False)
+    assert {str(row["level"]) for row in rows} == {"-0.0", "0.0", "1e-60"}
+    assert rows == sorted(rows, key=lambda row: (row["level"], row["id"]))
 
 
 def test_optimize_false_leaves_the_work_here(gateway):
