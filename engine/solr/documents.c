@@ -114,7 +114,9 @@ static bool end_answer(ss_document_reader *reader)
                              SS_STR(""));
     if (read->method == SS_READ_STREAM && reader->seen != reader->found)
         return ss_fetch_fail(reader->fetch, "did not end its stream", SS_STR(""));
-    reader->done = read->method != SS_READ_CURSOR || reader->seen < read->rows;
+    /* A page that Solr gathers from several shards lacks the documents that were deleted meanwhile. */
+    int64_t fewest_before_more = ss_params_get(&read->params, "distrib") ? read->rows : 1;
+    reader->done = read->method != SS_READ_CURSOR || reader->seen < fewest_before_more;
     if (reader->done)
         return true;
     ss_value parts = ss_answer_parts(&reader->answer);

@@ -80,6 +80,14 @@ def test_a_failed_select_is_an_error(nginx, mock, source, fault):
     assert mock.requests("shard1.*/select")
 
 
+@pytest.mark.usefixtures("events")
+def test_a_distributed_cursor_goes_on_after_a_short_page(nginx, mock):
+    mock.on("/select", lambda exchange: exchange.send(200, exchange.ask_solr(rows=50).body))
+    text = 'export(events, q="author_id:[1 TO 2]", fl="id", sort="tags asc")'
+    found = mock.solr.request("/solr/events/select", form={"q": "author_id:[1 TO 2]", "rows": 0}).json()
+    assert len(nginx.gateway(ANY, seed=mock.address).stream(text)) == found["response"]["numFound"] > 100
+
+
 @pytest.mark.parametrize("fault", SELECT_FAULTS)
 def test_a_failed_facet_is_computed_from_exports_or_is_an_error(nginx, mock, gateway, fault):
     server = nginx.gateway(ANY, seed=mock.address)
