@@ -230,6 +230,12 @@ def test_the_largest_table_streams_and_the_most_selective_is_joined_first(gatewa
     assert list(dict.fromkeys(sources))[:2] == ["events", "books"]
 
 
+def test_a_join_of_hundreds_of_tables_is_planned(gateway):
+    doubled = (f"t{n + 1} AS (SELECT a.id FROM t{n} a JOIN t{n} b ON a.id = b.id)" for n in range(8))
+    text = f"WITH t0 AS (SELECT id FROM authors), {', '.join(doubled)} SELECT COUNT(*) FROM t8"
+    assert sum("join" in step["operator"] for step in gateway.sql(text, explain="plan")) == 255
+
+
 def test_a_satisfied_limit_leaves_the_rest_unread(gateway):
     text = "SELECT id, note FROM events WHERE CHAR_LENGTH(note) = 5 LIMIT 3"
     assert sum(step["rows"] for step in gateway.sql(text, explain="analyze") if step["operator"] == "documents") < 3000

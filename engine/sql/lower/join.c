@@ -19,8 +19,8 @@ static int left_operand(ss_query *query, const sql_expr *condition, const sql_re
         return -1;
     for (int place = 0; place < 2; place++) {
         const sql_expr *a = condition->args.items[place], *b = condition->args.items[!place];
-        if (a->kind != SQL_CONSTANT && b->kind != SQL_CONSTANT && sql_can_compute(query, left, a) &&
-            sql_can_compute(query, right, b))
+        if (a->kind != SQL_CONSTANT && b->kind != SQL_CONSTANT && sql_can_compute(query, right, b) &&
+            sql_can_compute(query, left, a))
             return place;
     }
     return -1;
@@ -41,14 +41,20 @@ static void flatten(ss_query *query, const sql_relation *relation, relations *ta
 }
 
 /* The first table that an equality ties to those joined so far, else the first that is left. */
+static size_t first_tied(ss_query *query, const sql_relation *joined, const relations *tables,
+                         sql_exprs conditions)
+{
+    for (size_t i = 0; tables->count > 1 && i < tables->count; i++)
+        SS_EACH (condition, conditions)
+            if (left_operand(query, *condition, joined, tables->items[i]) >= 0)
+                return i;
+    return 0;
+}
+
 static const sql_relation *take_next(ss_query *query, const sql_relation *joined, relations *tables,
                                      sql_exprs conditions)
 {
-    size_t chosen = 0;
-    for (size_t i = tables->count; tables->count > 1 && i-- > 0;)
-        SS_EACH (condition, conditions)
-            if (left_operand(query, *condition, joined, tables->items[i]) >= 0)
-                chosen = i;
+    size_t chosen = first_tied(query, joined, tables, conditions);
     const sql_relation *next = tables->items[chosen];
     memmove(tables->items + chosen, tables->items + chosen + 1, (--tables->count - chosen) * sizeof next);
     return next;
