@@ -190,6 +190,16 @@ RULES = {
         "rows=150",
         "/export",
     ),
+    "keys that are negative reals": (
+        f'hashJoin({export("id,level", q="author_id:1")}, hashed=list(tuple(level=0), tuple(level=-2)), on="level")',
+        "{!terms",
+        None,
+    ),
+    "a long list of reals": (
+        f"SELECT id FROM events WHERE author_id = 1 AND ratio IN (-7.25, {str(list(range(40)))[1:-1]}) ORDER BY id",
+        "{!terms",
+        None,
+    ),
 }
 
 

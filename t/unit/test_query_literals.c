@@ -117,8 +117,7 @@ static void key_lists(void **state)
     assert_string_equal(filter(f, SS_FIELD_INT, 1, (ss_value[]){TEXT("x")}), "");
     assert_string_equal(filter(f, SS_FIELD_STRING, 1, (ss_value[]){TEXT("")}),
                         "{!terms cache=false f=\"f\"},");
-    assert_string_equal(filter(f, SS_FIELD_DOUBLE, 1, (ss_value[]){ss_int(0)}),
-                        "{!terms cache=false f=\"f\"}0.0,-0.0");
+    assert_string_equal(filter(f, SS_FIELD_DOUBLE, 1, (ss_value[]){ss_int(0)}), "{!terms f=\"f\"}0.0,-0.0");
 
     const char *list = filter(f, SS_FIELD_STRING, 2, (ss_value[]){TEXT("a,b"), TEXT("c")});
     const char *separator = strstr(list, "separator=") + strlen("separator=");

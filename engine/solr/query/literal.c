@@ -295,7 +295,8 @@ ss_str ss_keys_filter(ss_arena *arena, const ss_field *field, const ss_value *ke
     ss_strs texts = key_texts(&scratch, field, keys, count);
     if (texts.count) {
         ss_str separator = free_separator(&scratch, &texts);
-        ss_put_text(&out, "{!terms cache=false f=");
+        /* Uncached, Solr may test the keys against docValues, and then misses negative reals and -0.0. */
+        ss_put_text(&out, is_real(field) ? "{!terms f=" : "{!terms cache=false f=");
         ss_put_quoted(&out, field->name);
         if (!ss_str_is(separator, ","))
             ss_put_format(&out, " separator=%.*s", SS_FMT(separator));

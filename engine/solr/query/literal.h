@@ -62,7 +62,7 @@ void ss_put_wildcards(ss_buffer *out, ss_str pattern, const ss_wildcards *wildca
 size_t ss_max_filter_keys(const ss_field *field);
 
 /*
- * A whole fq, not cached, for the documents whose field has exactly one of the keys; on a text field, as one
+ * A whole fq for the documents whose field has exactly one of the keys; on a text field, as one
  * indexed word. It is no clause. Empty if no document can match: there is then nothing to ask.
  */
 ss_str ss_keys_filter(ss_arena *arena, const ss_field *field, const ss_value *keys, size_t count);
