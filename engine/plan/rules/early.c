@@ -178,16 +178,6 @@ static ss_names remaining_columns(split *s, const ss_plan **lowest_step)
     return keys;
 }
 
-/* Without keys, the first aggregate gives a row even for no documents, which must then make no group or
- * value. */
-static bool ignores_empty_summary(const ss_aggregation *aggregation)
-{
-    SS_EACH (metric, aggregation->metrics)
-        if (!metric->partial)
-            return false;
-    return !aggregation->keys.count;
-}
-
 static const ss_plan *split_aggregate(ss_planner *planner, const ss_plan *aggregate)
 {
     ss_query *query = planner->query;
@@ -204,8 +194,6 @@ static const ss_plan *split_aggregate(ss_planner *planner, const ss_plan *aggreg
     }
     const ss_plan *lowest_step = NULL;
     s.first.keys = remaining_columns(&s, &lowest_step);
-    if (!s.first.keys.count && !ignores_empty_summary(&s.top->aggregate))
-        return NULL;
     step last = s.path.items[s.path.count - 1];
     const ss_plan **link = &last.node->inputs.items[last.input];
     ss_plan *first =
