@@ -238,6 +238,13 @@ static const ss_plan *by_export(reading *r)
     return export_in_order(r);
 }
 
+static ss_str presence_of(ss_query *query, const ss_field *field)
+{
+    if (field->multi_valued)
+        return ss_sprintf(&query->arena, "exists(field('%.*s',min))", SS_FMT(field->name));
+    return ss_sprintf(&query->arena, "exists(%.*s)", SS_FMT(operand_for(query, field)));
+}
+
 /* /select leaves the place of missing values to the schema, unless it first sorts by their presence. */
 static void put_select_key(const reading *r, ss_buffer *sort, const ss_scan_key *key)
 {
@@ -252,8 +259,7 @@ static void put_select_key(const reading *r, ss_buffer *sort, const ss_scan_key 
         misplaces_gaps = !field->required && wanted != SS_NULLS_AS_ZERO;
     }
     if (field && field->doc_values && misplaces_gaps)
-        put_sort_key(sort, ss_sprintf(&r->query->arena, "exists(%.*s)", SS_FMT(operand_for(r->query, field))),
-                     key->descending == (wanted == SS_NULLS_LEAST));
+        put_sort_key(sort, presence_of(r->query, field), key->descending == (wanted == SS_NULLS_LEAST));
     put_sort_key(sort, by, key->descending);
 }
 

@@ -218,6 +218,14 @@ def test_a_cursor_keeps_the_two_zeros_together(gateway):
     assert rows == sorted(rows, key=lambda row: (row["level"], row["id"]))
 
 
+@pytest.mark.parametrize("direction", ["asc", "desc"])
+def test_an_export_is_sorted_by_a_field_with_several_values(gateway, direction):
+    rows = gateway.stream(export("id,tags", f"tags {direction}", "author_id:1"))
+    keys = [(max if direction == "desc" else min)(row.get("tags", [""])) for row in rows]
+    assert "" in keys
+    assert keys == sorted(keys, reverse=direction == "desc")
+
+
 def test_optimize_false_leaves_the_work_here(gateway):
     operators = [step["operator"] for step in gateway.stream(RULES["facet"][0], explain="plan", optimize=False)]
     assert "documents" in operators
