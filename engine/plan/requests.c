@@ -252,7 +252,7 @@ static void put_select_key(const reading *r, ss_buffer *sort, const ss_scan_key 
     ss_nulls wanted = ss_scan_key_nulls(&r->scan, key);
     ss_str by = field ? field->name : key->by.function;
     bool misplaces_gaps = wanted != ss_scan_key_nulls(&(ss_scan){.ranked = true}, key);
-    if (!r->scan.ranked && ss_field_is_key(field) && shard_parts_zeros(&r->scan, key)) {
+    if (field && ss_field_is_key(field) && !r->scan.ranked && shard_parts_zeros(&r->scan, key)) {
         /* Both zeros are false, and so is a missing value. Arithmetic would round to 32 bits. */
         ss_str operand = operand_for(r->query, field);
         by = ss_sprintf(&r->query->arena, "if(%.*s,%.*s,0)", SS_FMT(operand), SS_FMT(operand));
