@@ -91,8 +91,10 @@ static bool in_list(ss_call *call, const ss_value *args, ss_value *result)
     ss_keytable *listed = ss_call_state(call, ss_keytable);
     if (!listed->width) {
         ss_keytable_init(listed, call->query, 1);
-        for (uint32_t i = 0; i < args[1].len; i++)
-            ss_keytable_add_one(listed, &args[1].items[i]);
+        for (uint32_t i = 0; i < count_of(&args[1]); i++) {
+            ss_value item = item_of(&args[1], i);
+            ss_keytable_add_one(listed, &item);
+        }
     }
     bool found = false;
     for (uint32_t i = 0; !found && i < count_of(&args[0]); i++) {

@@ -80,8 +80,7 @@ static bool only_row(ss_call *call, const ss_value *args, ss_value *result)
     *result = args[1];
     return args[0].type != SS_INT || args[0].integer <= 1 ||
            ss_fail_at(call->query, call->scalar->position,
-                      "a subquery (SELECT) that stands for a value must give at most one row, but gives %lld",
-                      (long long)args[0].integer);
+                      "this subquery must give at most one row, but gives %lld", (long long)args[0].integer);
 }
 
 /* A join matches no null, so another value stands in: no column holds an empty tuple. */

@@ -387,7 +387,9 @@ class Statements:
             query.text += f" ORDER BY {self.sort_keys(map(str, places))}"
             query.ordered = True
             if one_row or self.chance(0.7):
-                query.text += f" LIMIT {1 if one_row else self.pick(1, 3, 10, 50)}{self.pick('', '', ' OFFSET 2')}"
+                count, offset = 1 if one_row else self.pick(1, 3, 10, 50), self.pick("", "", " OFFSET 2")
+                # Under EXISTS, SQLite drops DISTINCT although an OFFSET depends on it.
+                query.text += f" LIMIT {count}{'' if query.text.startswith('SELECT DISTINCT') else offset}"
         return query
 
     def build(self):

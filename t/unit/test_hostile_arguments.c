@@ -61,6 +61,7 @@ typedef struct {
     size_t calls;      /* begun so far */
     size_t turns_left; /* for the present one */
     bool any_succeeded;
+    bool is_sql; /* whose errors give the place of an operator or a cast, not a name */
     const char *fault;
     unsigned seed;
 } trial;
@@ -158,7 +159,7 @@ static void call_once(trial *t)
     t->any_succeeded |= succeeded;
     if (succeeded == ss_failed(query))
         t->fault = "the return value and the recorded error disagree";
-    else if (!succeeded && !strcasestr(query->error.message, t->function->doc.name))
+    else if (!succeeded && !t->is_sql && !strcasestr(query->error.message, t->function->doc.name))
         t->fault = query->error.message;
 }
 
@@ -216,7 +217,7 @@ static bool try_function(trial *t, const ss_function *function)
 static void every_function_survives(void **state)
 {
     const ss_family *const *families = *state;
-    trial t = {0};
+    trial t = {.is_sql = families == ss_standard_library.sql};
     size_t tried = 0;
     size_t succeeded = 0;
     begin_query(&t);
