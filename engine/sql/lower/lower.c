@@ -67,7 +67,8 @@ static sql_exprs hold_back(ss_query *query, const sql_relation *relation, sql_de
     SS_EACH (condition, demand->conditions) {
         sql_columns reads = {0};
         sql_add_reads(query, *condition, &reads);
-        sql_exprs *list = &sinking;
+        /* An aggregate without keys has its row even if nothing reaches it. */
+        sql_exprs *list = reads.count ? &sinking : &held;
         SS_EACH (column, reads)
             if (!passes_through(query, relation, *column))
                 list = &held;
