@@ -69,7 +69,9 @@ static const ss_plan *lower(ss_planner *planner, const ss_plan *plan)
     ss_query *query = planner->query;
     if (plan->kind == SS_PLAN_SCAN) {
         const ss_plan *requests = ss_plan_requests(query, plan);
-        return query->optimize ? ss_sort_scan_here(planner, plan, requests) : requests;
+        return query->optimize
+                   ? ss_sort_scan_here(planner, plan, ss_sort_page_plainly(planner, plan, requests))
+                   : requests;
     }
     ss_plan *copy = ss_rewrite_inputs(planner, plan, lower);
     if (ss_failed(query) || !query->optimize)

@@ -15,6 +15,7 @@ typedef struct {
     ss_order order;        /* by those columns */
     ss_order promised;     /* the part of it that the scan's own columns show */
     int64_t rows;          /* offset and limit together, or SS_NO_LIMIT */
+    bool is_hopeful;       /* see ss_plan_hopeful_requests() */
     ss_document_read read; /* what the requests have in common */
 } reading;
 
@@ -245,14 +246,24 @@ static ss_str presence_of(ss_query *query, const ss_field *field)
     return ss_sprintf(&query->arena, "exists(%.*s)", SS_FMT(operand_for(query, field)));
 }
 
+bool ss_key_has_gaps_last(const ss_scan *scan, const ss_scan_key *key)
+{
+    const ss_field *field = key->by.field;
+    return ss_field_is_key(field) && (ss_field_is_number(field) || field->type == SS_FIELD_DATE) &&
+           ss_scan_key_nulls(scan, key) == (key->descending ? SS_NULLS_LEAST : SS_NULLS_GREATEST);
+}
+
 /* /select leaves the place of missing values to the schema, unless it first sorts by their presence. */
-static void put_select_key(const reading *r, ss_buffer *sort, const ss_scan_key *key)
+static void put_select_key(reading *r, ss_buffer *sort, const ss_scan_key *key)
 {
     const ss_field *field = key->by.field;
     ss_nulls wanted = ss_scan_key_nulls(&r->scan, key);
     ss_str by = field ? field->name : key->by.function;
     bool misplaces_gaps = wanted != ss_scan_key_nulls(&(ss_scan){.ranked = true}, key);
-    if (field && ss_field_is_key(field) && !r->scan.ranked && shard_parts_zeros(&r->scan, key)) {
+    if (r->is_hopeful && ss_key_has_gaps_last(&r->scan, key)) {
+        ss_push(&r->query->arena, &r->read.doubtful, r->order.items[key - r->scan.keys.items].name);
+        misplaces_gaps = false;
+    } else if (field && ss_field_is_key(field) && !r->scan.ranked && shard_parts_zeros(&r->scan, key)) {
         /* Both zeros are false, and so is a missing value. Arithmetic would round to 32 bits. */
         ss_str operand = operand_for(r->query, field);
         by = ss_sprintf(&r->query->arena, "if(%.*s,%.*s,0)", SS_FMT(operand), SS_FMT(operand));
@@ -314,7 +325,7 @@ static const ss_plan *by_distributed_select(reading *r)
     return ask_select(r) ? one_read(r, source->shards.items[0], SS_STR(""), r->promised) : NULL;
 }
 
-static bool page_would_differ(const ss_scan *scan)
+bool ss_page_would_differ(const ss_scan *scan)
 {
     SS_EACH (column, scan->columns)
         if (column->field && column->field->multi_valued)
@@ -324,7 +335,7 @@ static bool page_would_differ(const ss_scan *scan)
 
 static const ss_plan *shard_by_shard(reading *r)
 {
-    bool is_few = r->rows != SS_NO_LIMIT && r->rows <= SS_PAGE_ROWS && !page_would_differ(&r->scan);
+    bool is_few = r->rows != SS_NO_LIMIT && r->rows <= SS_PAGE_ROWS && !ss_page_would_differ(&r->scan);
     r->read.params = ss_shard_params(r->query, &r->scan);
     if (!is_few && ss_scan_is_exportable(&r->scan) && cheapest_key(r))
         return by_export(r);
@@ -370,6 +381,17 @@ ss_plan *ss_plan_unsorted_requests(ss_query *query, const ss_plan *plan)
     reading r = begin_reading(query, plan);
     add_key_columns(&r);
     return sorted_here(&r);
+}
+
+const ss_plan *ss_plan_hopeful_requests(ss_query *query, const ss_plan *plan)
+{
+    reading r = begin_reading(query, plan);
+    r.is_hopeful = true;
+    add_key_columns(&r);
+    r.read.params = ss_shard_params(query, &r.scan);
+    /* A sort, unlike a merge, has seen every row before it gives one. */
+    const ss_plan *pages = ask_select(&r) ? all_shards(&r, SS_STR(""), (ss_order){0}) : NULL;
+    return ss_plan_limit(query, ss_plan_sort(query, pages, r.order), r.scan.offset, r.scan.limit);
 }
 
 const ss_plan *ss_plan_requests(ss_query *query, const ss_plan *plan)

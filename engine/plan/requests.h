@@ -13,6 +13,18 @@ const ss_plan *ss_plan_requests(ss_query *query, const ss_plan *plan);
 /* The same for a scan with keys and no limit, as a sort of what the shards send in their cheapest order. */
 ss_plan *ss_plan_unsorted_requests(ss_query *query, const ss_plan *plan);
 
+/* Whether it is a number or a date whose missing values belong at the end. */
+bool ss_key_has_gaps_last(const ss_scan *scan, const ss_scan_key *key);
+
+/*
+ * The same as ss_plan_requests() for a scan of one page, but such keys are sorted by plainly. It fails with
+ * SS_INEXACT, before its first row, where that may have made a difference.
+ */
+const ss_plan *ss_plan_hopeful_requests(ss_query *query, const ss_plan *plan);
+
+/* Whether /select would give the scan's columns otherwise than it wants them. */
+bool ss_page_would_differ(const ss_scan *scan);
+
 /* Up to this many rows, reading a source whole costs less than one more round of requests. */
 enum { SS_SMALL_SOURCE = 20000 };
 

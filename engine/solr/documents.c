@@ -228,6 +228,16 @@ static uint32_t batch_rows(const ss_document_reader *reader)
     return (uint32_t)(coming >= 0 && coming < usual ? coming + 1 : usual);
 }
 
+static void check_doubts(const ss_document_reader *reader, const ss_batch *batch)
+{
+    SS_EACH (name, reader->read->doubtful) {
+        const ss_value *column = ss_batch_column(batch, *name);
+        for (uint32_t row = 0; row < batch->rows; row++)
+            if (column[row].type == SS_NULL || (column[row].type == SS_DOUBLE && column[row].number == 0))
+                ss_refuse(reader->query, SS_INEXACT, SS_NOWHERE, "a shard's order is in doubt");
+    }
+}
+
 bool ss_documents_read(ss_document_reader *reader, ss_builder *out)
 {
     ss_builder_reset(out);
@@ -241,6 +251,7 @@ bool ss_documents_read(ss_document_reader *reader, ss_builder *out)
         if (reader->read->method == SS_READ_STREAM && reader->seen == reader->found && out->batch.rows)
             out->batch.rows--;
         ss_tick(reader->query, (size_t)out->batch.rows * (1 + out->batch.width) / 2);
+        check_doubts(reader, &out->batch);
         if (ss_failed(reader->query) || (!more && !end_answer(reader)))
             return false;
     }

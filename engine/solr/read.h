@@ -33,7 +33,8 @@ typedef struct {
     bool may_be_large; /* more than the connection would hold while nobody reads */
     SS_LIST(ss_answer_column) columns;
     ss_strs patterns;
-    int64_t rows;        /* of a page */
+    ss_names doubtful; /* columns in which a missing value, or a real zero, fails the read with SS_INEXACT */
+    int64_t rows;      /* of a page */
     uint32_t batch_rows; /* to save memory where many shards are read at once; 0 for the usual */
 } ss_document_read;
 

@@ -61,6 +61,8 @@ RULES = {
     ),
     "no filter for a variable": (f"let(item=5, having({export('id,item', q='delta:4')}, eq(item, 5)))", "", "item:"),
     "top": (f'top(n=30, {export("id,delta")}, sort="delta desc")', "rows=30", "events/export"),
+    "top by bare fields": (f'top(n=30, {export("id,ts,ratio")}, sort="ratio desc, ts desc")', "rows=30", None),
+    "top without gaps": (f'top(n=30, {export("id,amount")}, sort="amount desc")', "sort=amount desc,id asc", "exists"),
     "top of gaps": (f'top(n=30, {export("id,kind,ts")}, sort="kind asc, ts asc")', "rows=30", "events/export"),
     "top short of values": (
         f'top(n=400, {export("id,delta", q="author_id:[1 TO 3]")}, sort="delta desc")',

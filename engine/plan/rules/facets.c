@@ -229,8 +229,5 @@ const ss_plan *ss_aggregate_by_facets(ss_planner *planner, const ss_plan *aggreg
     const ss_plan *by_facets = ss_restore_order(query, merged, aggregate->order);
     if (!t.facets.doubts.count)
         return by_facets;
-    ss_plan *either = ss_plan_new(query, SS_PLAN_FALLBACK, by_facets);
-    either->order = by_facets->order;
-    ss_push(&query->arena, &either->inputs, ss_restore_order(query, finished, either->order));
-    return either;
+    return ss_first_exact(query, by_facets, ss_restore_order(query, finished, by_facets->order));
 }

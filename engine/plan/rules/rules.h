@@ -35,6 +35,7 @@ ss_rule ss_filter_by_keys;
 bool ss_shards_should_sort(ss_planner *planner, const ss_scan *scan, const ss_scan_key *first_key);
 
 /* For one scan: `finished`, or a quicker form with that as the fallback. */
+const ss_plan *ss_sort_page_plainly(ss_planner *planner, const ss_plan *plan, const ss_plan *finished);
 const ss_plan *ss_sort_scan_here(ss_planner *planner, const ss_plan *plan, const ss_plan *finished);
 
 enum { SS_MAX_FACET_METRICS = 64 };

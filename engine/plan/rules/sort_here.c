@@ -44,8 +44,5 @@ const ss_plan *ss_sort_scan_here(ss_planner *planner, const ss_plan *plan, const
     if (!sort)
         return NULL;
     sort->limit.relieves_shards = true;
-    ss_plan *either = ss_plan_new(query, SS_PLAN_FALLBACK, sort);
-    either->order = finished->order;
-    ss_push(&query->arena, &either->inputs, finished);
-    return either;
+    return ss_first_exact(query, sort, finished);
 }

@@ -127,8 +127,5 @@ const ss_plan *ss_narrow_top_groups(ss_planner *planner, const ss_plan *plan)
     ss_plan *checked = ss_plan_new(query, SS_PLAN_TOP_GROUPS, sort);
     checked->top_groups = top;
     checked->order = sort->order;
-    ss_plan *either = ss_plan_new(query, SS_PLAN_FALLBACK, ss_plan_limit(query, checked, 0, top->wanted));
-    either->order = sort->order;
-    ss_push(&query->arena, &either->inputs, all);
-    return either;
+    return ss_first_exact(query, ss_plan_limit(query, checked, 0, top->wanted), all);
 }

@@ -260,3 +260,13 @@ bool ss_keys_are_alike(ss_planner *planner, const ss_plan *join, size_t key)
     return ss_field_is_key(left) && ss_field_is_key(right) &&
            (left->type == right->type || (ss_field_is_integer(left) && ss_field_is_integer(right)));
 }
+
+const ss_plan *ss_first_exact(ss_query *query, const ss_plan *quick, const ss_plan *sure)
+{
+    if (!quick || !sure)
+        return NULL;
+    ss_plan *either = ss_plan_new(query, SS_PLAN_FALLBACK, quick);
+    either->order = ss_order_satisfies(&sure->order, &quick->order) ? quick->order : sure->order;
+    ss_push(&query->arena, &either->inputs, sure);
+    return either;
+}

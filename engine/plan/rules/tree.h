@@ -16,6 +16,9 @@ void ss_derive_order(ss_query *query, ss_plan *plan);
 /* A sort that brings rows back into an order that they had before a rule; `input` itself if it has it. */
 const ss_plan *ss_restore_order(ss_query *query, const ss_plan *input, ss_order order);
 
+/* The rows of `quick`, or those of `sure` if it fails with SS_INEXACT. NULL if either is. */
+const ss_plan *ss_first_exact(ss_query *query, const ss_plan *quick, const ss_plan *sure);
+
 /* Whether a projection or a filter computes something that depends on the rows before. */
 bool ss_node_is_volatile(ss_query *query, const ss_plan *plan);
 
