@@ -7,22 +7,6 @@ import pytest
 import parity
 from servers.process import ROOT
 
-# A file of acceptance cases is listed once all of it passes.
-ACCEPTED = [
-    "decorators",
-    "scalars",
-    "graph",
-    "math",
-    "math-faults",
-    "seed",
-    "sources",
-    "sql",
-    "sql-analyst",
-    "sql-faults",
-    "syntax",
-    "solr-faults",
-]
-
 # Cases that must fail, and why.
 SOLR_LOSES_KEYS = "the reference is Solr's own answer, which is wrong where on= has two names: see merging.toml"
 EXPECTED_FAILURES = {
@@ -36,7 +20,7 @@ def marks(name):
     return [pytest.mark.xfail(reason=EXPECTED_FAILURES[name], strict=True)] if name in EXPECTED_FAILURES else []
 
 
-FILES = [ROOT / f"t/acceptance/cases/{name}.toml" for name in ACCEPTED] + sorted(ROOT.glob("t/cases/*.toml"))
+FILES = sorted(ROOT.glob("t/acceptance/cases/*.toml")) + sorted(ROOT.glob("t/cases/*.toml"))
 
 CASES = [
     pytest.param(
