@@ -49,14 +49,17 @@ static void grow(ss_keytable *table)
         memset(slots + at, 0, FIRST_CAPACITY * sizeof(slot));
         ss_tick(query, 2);
     }
-    for (size_t from = 0; table->slots && from <= table->slot_mask; from++) {
-        slot moved = table->slots[from];
-        size_t to = moved.hash & (size - 1);
-        while (moved.id_plus_one && slots[to].id_plus_one)
+    /* Closing the gaps first spares a branch that no processor can predict. */
+    slot *old = table->slots;
+    for (size_t from = 0, taken = 0; old && from <= table->slot_mask; from++, ss_tick(query, 1)) {
+        old[taken] = old[from];
+        taken += old[from].id_plus_one != 0;
+    }
+    for (size_t from = 0; old && from < table->count; from++, ss_tick(query, 1)) {
+        size_t to = old[from].hash & (size - 1);
+        while (slots[to].id_plus_one)
             to = (to + 1) & (size - 1);
-        if (moved.id_plus_one)
-            slots[to] = moved;
-        ss_tick(query, 1);
+        slots[to] = old[from];
     }
     ss_free(query, table->slots);
     table->slots = slots;

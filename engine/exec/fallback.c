@@ -24,6 +24,10 @@ static const ss_batch *next(ss_op *op)
         f->current++;
         batch = open_current(op) ? ss_op_next(op->inputs[f->current]) : NULL;
     }
+    if (f->has_answered && op->query->error.status == SS_INEXACT) {
+        ss_forget_error(op->query);
+        return ss_fail(op->query, "the documents changed while their groups were read in pages; ask again");
+    }
     f->has_answered = true;
     return batch;
 }

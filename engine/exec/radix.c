@@ -2,7 +2,7 @@
 
 #include "engine/exec/sortkey.h"
 
-enum { FEW = 24, MOST_BITS = 11, PREFETCH_AHEAD = 8 };
+enum { FEW = 24, MOST_BITS = 11, PREFETCH_AHEAD = 24 };
 
 /* Items whose keys agree before `offset`, and whose words hold the eight bytes from there. */
 typedef struct {
@@ -50,6 +50,8 @@ static void load_next_words(sort_state *state, range part)
     part.offset += sizeof(uint64_t);
     if (part.offset >= part.items[0].row->head_size)
         return;
+    for (size_t i = 0; i < SS_MIN(part.count, (size_t)PREFETCH_AHEAD); i++)
+        __builtin_prefetch(part.items[i].row->bytes + part.offset);
     for (size_t i = 0; i < part.count; i++) {
         if (i + PREFETCH_AHEAD < part.count)
             __builtin_prefetch(part.items[i + PREFETCH_AHEAD].row->bytes + part.offset);

@@ -1,7 +1,10 @@
 #include "engine/exec/rowstore.h"
 
 /* A value is a byte for its type and flags, then a length for what has one, then its contents. */
-enum { FLAG_SHIFT = 4, TYPE_MASK = 15, LONG_LENGTH = 255, LONGEST_PREAMBLE = 9, PREFETCH_AHEAD = 8 };
+enum { FLAG_SHIFT = 4, TYPE_MASK = 15, LONG_LENGTH = 255, LONGEST_PREAMBLE = 9 };
+
+/* Rows are not aligned, so even a short one mostly lies in two cache lines. */
+enum { PREFETCH_AHEAD = 24, USUAL_ROW_END = 48 };
 
 void ss_rowstore_init(ss_rowstore *store, ss_query *query)
 {
@@ -157,8 +160,10 @@ void ss_rowstore_unpack(ss_rowstore *store, const ss_packed_row *const *rows, ui
     for (size_t i = 0; i < store->names.count; i++)
         columns[i] = ss_builder_column(out, store->names.items[i]);
     for (uint32_t row = 0; row < count; row++) {
-        if (row + PREFETCH_AHEAD < count)
+        if (row + PREFETCH_AHEAD < count && rows[row + PREFETCH_AHEAD]) {
             __builtin_prefetch(rows[row + PREFETCH_AHEAD]);
+            __builtin_prefetch(rows[row + PREFETCH_AHEAD]->bytes + USUAL_ROW_END);
+        }
         if (!rows[row])
             continue;
         const char *at = rows[row]->bytes + rows[row]->head_size;
