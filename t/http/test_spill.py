@@ -25,7 +25,7 @@ LARGE = {
     "anti join": """SELECT id FROM events a WHERE NOT EXISTS
                     (SELECT 1 FROM events b WHERE b.user = a.user AND b.amount > a.amount) ORDER BY id""",
     "distinct count": "SELECT flag, COUNT(DISTINCT id), SUM(DISTINCT item), COUNT(*) FROM events GROUP BY 1 ORDER BY 1",
-    "distinct metric": f'rollup({ALL}, countDist(id), countDist(tags), count(*))',
+    "distinct metric": f"rollup({ALL}, countDist(id), countDist(tags), count(*))",
     "percentile": """SELECT a.flag, PERCENTILE_CONT(0.3) WITHIN GROUP (ORDER BY a.amount * b.born)
                      FROM events a, authors b WHERE b.author_id < 9 GROUP BY 1 ORDER BY 1""",
     "long frames": """SELECT MAX(id) OVER w, SUM(item) OVER w, COUNT(DISTINCT id) OVER () FROM events

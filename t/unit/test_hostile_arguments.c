@@ -22,6 +22,7 @@ enum { CALLS = 1200, CALLS_PER_COUNT = 100, MOST_ARGS = 8, MOST_TURNS = 4, MEMOR
 #define SERIES "scalarAdd(3, sin(natural(32)))"
 
 // clang-format off
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): macros are pasted into the texts
 static const char *const expressions[] = {
     "null", "true", "0", "1", "2", "3", "-1", "0.5", "-0.0", "1e-320", "1e308", "-1e308", "4294967297",
     "9223372036854775807", "-9223372036854775808", "sqrt(-1)", "log(0)", "recip(0)",
@@ -32,7 +33,7 @@ static const char *const expressions[] = {
     "freqTable(array(1, 1, 2))", "describe(array(1, 2))",
     "matrix(array())", "matrix(array(1))", SQUARE, POINTS, "matrix(zeros(2), zeros(2), zeros(2), zeros(2), zeros(2))",
     "matrix(array(1e308, sqrt(-1)), array(1, 2))", "matrix(array(1e308, -1e308), array(-1e308, 1e308), array(0, 1))",
-    "matrixMult(transpose(matrix(natural(5))), matrix(natural(5)))", ("corr(" POINTS ")"),
+    "matrixMult(transpose(matrix(natural(5))), matrix(natural(5)))", "corr(" POINTS ")",
     "normalDistribution(0, 1)", "gammaDistribution(1e-100, 1e308)", "betaDistribution(1e-100, 1e9)",
     "uniformDistribution(-1e308, 1e308)", "poissonDistribution(2e9)", "binomialDistribution(0, 1)",
     "zipFDistribution(1e12, 1e-9)", "geometricDistribution(1)", "empiricalDistribution(array(-1e308, 1, 1e308), 2)",
@@ -45,6 +46,7 @@ static const char *const expressions[] = {
     "setColumnLabels(" SQUARE ", array(\"a\", \"b\"))",
     "array(setValue(setValue(describe(array()), terms, array(\"elm\", \"oak\")), x, \"1,2\"))",
 };
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 static const char *const option_texts[] = {"", "0", "1", "2", "-1", "0.5", "1e308", "9223372036854775807", "true", "x", "kendalls", "desc"};
 // clang-format on
