@@ -160,29 +160,48 @@ static bool plan_next_chunk(ss_edge_reader *reader)
     return true;
 }
 
-static void collect_edges(ss_edge_reader *reader, const ss_batch *batch)
+/* Lists the rows that lead from an origin to a target, and puts the targets' names in `names`. */
+static uint32_t list_edges(ss_edge_reader *reader, const ss_batch *batch, ss_value *names)
 {
     const ss_value *from = ss_batch_column(batch, reader->from), *to = ss_batch_column(batch, reader->to);
-    ss_arena_reset(&reader->scratch);
-    ss_tick(reader->query, 4 * (size_t)batch->rows);
-    reader->count = 0;
+    if (!reader->targets_only)
+        ss_keytable_find(&reader->origins, &from, batch->rows, reader->origin);
+    uint32_t count = 0;
     for (uint32_t row = 0; row < batch->rows; row++) {
-        uint32_t origin = reader->targets_only ? 0 : ss_keytable_find_one(&reader->origins, &from[row]);
+        uint32_t origin = reader->targets_only ? 0 : reader->origin[row];
         if (origin == SS_NO_SUCH_KEY || to[row].type == SS_NULL)
             continue;
-        ss_keytable *distinct = reader->targets_only ? &reader->targets : &reader->pairs;
-        uint32_t known = distinct->count;
-        ss_value name = ss_node_name(&reader->scratch, &to[row]);
-        uint32_t target = ss_keytable_add_one(&reader->targets, &name);
-        if (!reader->targets_only) {
-            ss_value pair = ss_int((int64_t)((uint64_t)origin << 32 | target));
-            (void)ss_keytable_add_one(&reader->pairs, &pair);
-        }
-        if (distinct->count == known)
+        names[count] = ss_node_name(&reader->scratch, &to[row]);
+        reader->origin[count] = origin;
+        reader->row[count++] = (uint16_t)row;
+    }
+    return count;
+}
+
+/* Keeps those that are new. */
+static void collect_edges(ss_edge_reader *reader, const ss_batch *batch)
+{
+    ss_value keys[SS_BATCH_ROWS];
+    uint32_t pairs[SS_BATCH_ROWS];
+    const ss_value *column = keys;
+    ss_arena_reset(&reader->scratch);
+    ss_tick(reader->query, 4 * (size_t)batch->rows);
+    uint32_t count = list_edges(reader, batch, keys);
+    uint32_t known = reader->targets_only ? reader->targets.count : reader->pairs.count;
+    ss_keytable_add(&reader->targets, &column, count, reader->target);
+    if (!reader->targets_only) {
+        for (uint32_t i = 0; i < count; i++)
+            keys[i] = ss_int((int64_t)((uint64_t)reader->origin[i] << 32 | reader->target[i]));
+        ss_keytable_add(&reader->pairs, &column, count, pairs);
+    }
+    reader->count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if ((reader->targets_only ? reader->target[i] : pairs[i]) != known)
             continue;
-        reader->origin[reader->count] = origin;
-        reader->target[reader->count] = target;
-        reader->row[reader->count++] = (uint16_t)row;
+        known++;
+        reader->origin[reader->count] = reader->origin[i];
+        reader->target[reader->count] = reader->target[i];
+        reader->row[reader->count++] = reader->row[i];
     }
 }
 

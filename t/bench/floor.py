@@ -50,6 +50,11 @@ class Reading:
         return self.tail == LAST_CHUNK if self.length is None else self.received == self.length
 
 
+def is_remembered(request: dict[str, Any]) -> bool:
+    """Whether it asks for a schema or a profile, which only a worker's first query does."""
+    return bool(request["handler"] == "admin/luke" or "present" in request["params"])
+
+
 class Floor:
     """Needs a Solr of one node."""
 
@@ -60,9 +65,8 @@ class Floor:
             self._collections = json.load(reply)["cluster"]["collections"]
         field = "expr" if "expr" in workload else "stmt"
         analyzed = workload | {"params": workload.get("params", {}) | {"explain": "analyze"}}
-        for _ in range(2):  # the first may still have to ask for profiles
-            steps = ask(gateway, analyzed, **{field: workload[field].replace("@N@", MARK)})
-        sent = [step for step in steps if step["operator"] == "request" and step["handler"] != "admin/luke"]
+        steps = ask(gateway, analyzed, **{field: workload[field].replace("@N@", MARK)})
+        sent = [step for step in steps if step["operator"] == "request" and not is_remembered(step)]
         self.requests = [self._request(step, sent) for step in sent]
 
     def _request(self, step: dict[str, Any], sent: list[dict[str, Any]]) -> Request:
