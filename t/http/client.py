@@ -99,6 +99,10 @@ class Client:
         return self.query(expr, collection, **params).error()
 
 
+def ask(server, text, **params):
+    return server.sql(text, **params) if text.startswith("SELECT") else server.stream(text, **params)
+
+
 @contextlib.contextmanager
 def asking(server, expression, **params):
     """A connection on which the query has been sent. Its small buffer makes a client that does not read felt."""

@@ -7,6 +7,7 @@ import pytest
 
 import load
 import parity
+from client import ask
 
 pytestmark = pytest.mark.usefixtures("events")
 
@@ -22,10 +23,6 @@ def rollup(over, *metrics, fields, q="*:*"):
 
 AUTHORS = 'export(authors, q="*:*", fl="author_id,country", sort="author_id asc")'
 FRENCH = AUTHORS.replace("*:*", "country:FR")
-
-
-def ask(server, text, **params):
-    return server.sql(text, **params) if text.startswith("SELECT") else server.stream(text, **params)
 
 
 def requests_of(server, text):

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import parity
+from client import ask
 from mock_solr import wait_for
 
 pytestmark = pytest.mark.usefixtures("events")
@@ -33,10 +34,6 @@ LARGE = {
                       ORDER BY id""",
     "window": "SELECT id, RANK() OVER (PARTITION BY flag ORDER BY item), SUM(delta) OVER () FROM events ORDER BY id",
 }
-
-
-def ask(server, text, **params):
-    return server.sql(text, **params) if text.startswith("SELECT") else server.stream(text, **params)
 
 
 def open_temporary_files(server):
